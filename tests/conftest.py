@@ -25,3 +25,13 @@ def skip_instead_of_downloading(monkeypatch):
         pytest.skip(f"reference data is absent ({url.rsplit('/', 1)[-1]}): run `make data`")
 
     monkeypatch.setattr(pooch.HTTPDownloader, "__call__", skip)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

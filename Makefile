@@ -1,0 +1,60 @@
+# Every target sets up what it needs in .venv, once. Choose the Python with `make demo PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+BENCHMARKS := $(filter-out harness __init__,$(basename $(notdir $(wildcard benchmarks/*.py))))
+
+.PHONY: demo test lint chapters export lab docs data bench bench-quick
+
+demo: .venv/has-package
+	$(BIN)/spectral-nb demo
+
+# Two workers of one thread each; tests of threading set their own limits.
+test: .venv/has-dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(PYTEST_FLAGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check . spectral_nb
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict spectral_nb
+	$(BIN)/lint-imports
+
+# `make test` runs every notebook against the exported modules. This runs those that export on their own code.
+chapters: .venv/has-dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2 --timing --skip-folder-re '^([_.]|tutorials|guides|experiments)'
+
+export: .venv/has-dev
+	$(BIN)/python tools/nb.py export
+
+lab: .venv/has-dev
+	$(BIN)/jupyter lab nbs/index.ipynb
+
+docs: .venv/has-dev
+	sh tools/get-quarto.sh
+	$(BIN)/nbdev-docs
+
+data: .venv/has-package
+	$(BIN)/python -c "from spectral_nb._src.io.downloads import fetch_all; fetch_all()"
+
+bench: .venv/has-bench
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
+	$(BIN)/python tools/nb.py refresh nbs/experiments/*.ipynb
+
+bench-quick: .venv/has-bench
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name --quick; done
+
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-package: settings.ini setup.py | .venv/bin/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-dev: settings.ini setup.py | .venv/bin/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch .venv/has-package $@
+
+.venv/has-bench: settings.ini setup.py | .venv/bin/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'
+	touch .venv/has-package .venv/has-dev $@
