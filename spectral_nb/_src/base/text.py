@@ -48,7 +48,8 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> Iterator[tuple[int, s
             for number, line in enumerate(file, start=1):
                 if "\0" in line:
                     raise line_error(path, number, f"a NUL character: this is not {encoding} text. {advice}")
-                yield number, unicodedata.normalize("NFC", line.rstrip("\n").lstrip("\ufeff"))
+                text = line.rstrip("\n").lstrip("\ufeff").replace("\u00a0", " ")
+                yield number, unicodedata.normalize("NFC", text)
         except UnicodeError as error:
             raise ValueError(f"{path} is not {encoding} text. {advice}") from error
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:

@@ -6,12 +6,13 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Lines', 'FORMATS', 'FORMAT_OF_SUFFIX', 'parse_text', 'parse_conllu', 'parse_pautomac', 'parse_fasta',
-           'read_sequences']
+__all__ = ['Lines', 'FORMATS', 'FORMAT_OF_SUFFIX', 'parse_text', 'parse_conllu', 'parse_pautomac', 'parse_fasta', 'SequenceFile',
+           'read_sequences', 'stream_sequences']
 
 # %% ../../../nbs/sequences/01_reading.ipynb #00ec89b4
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
@@ -19,6 +20,7 @@ from conllu.parser import DEFAULT_FIELDS, parse_line
 
 from ..base.text import FilePath, line_error, plain_name, read_lines
 from ..base.validation import check_choice
+from .events import read_events
 
 Lines: TypeAlias = Iterator[tuple[int, str]]
 
@@ -89,10 +91,11 @@ def parse_fasta(lines: Lines, path: FilePath) -> Iterator[list[str]]:
         yield list("".join(letters.split()).upper())
 
 # %% ../../../nbs/sequences/01_reading.ipynb #61243e73
-FORMATS = ("text", "characters", "conllu", "pautomac", "spice", "fasta")
-FORMAT_OF_SUFFIX = {".conllu": "conllu", ".pautomac": "pautomac", ".spice": "spice"} | dict.fromkeys(
-    [".fasta", ".fa", ".fna", ".faa"], "fasta"
-)
+FORMATS = ("text", "characters", "conllu", "pautomac", "spice", "fasta", "events")
+FORMAT_OF_SUFFIX = {
+    **{".conllu": "conllu", ".pautomac": "pautomac", ".spice": "spice", ".csv": "events", ".tsv": "events"},
+    **dict.fromkeys([".fasta", ".fa", ".fna", ".faa"], "fasta"),
+}
 
 
 def _lookalike(first_lines: list[str]) -> str | None:
@@ -104,6 +107,11 @@ def _lookalike(first_lines: list[str]) -> str | None:
         return "conllu"
     if len(first_lines) > 1 and first_lines[0].startswith(">") and first_lines[1].strip().isalpha():
         return "fasta"
+    if any(
+        re.search(r"(?i)^(?=.*case)(?=.*activity)(?=.*(time|date))(.*[,;\t]){2}", line)
+        for line in first_lines[:3]
+    ):
+        return "events"
     return None
 
 
@@ -119,6 +127,31 @@ def _infer_format(path: FilePath, lines: Lines) -> tuple[str, Lines]:
     return "text", chain(head, lines)
 
 # %% ../../../nbs/sequences/01_reading.ipynb #c4c1d8cf
+@dataclass(frozen=True)
+class SequenceFile:
+    """The sequences of a file, read anew by each loop."""
+
+    path: FilePath
+    format: str | None
+    column: str
+    keep_empty: bool
+    encoding: str
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        format, lines = self.format, read_lines(self.path, self.encoding)
+        if format is None:
+            format, lines = _infer_format(self.path, lines)
+        if format == "conllu":
+            return parse_conllu(lines, self.path, self.column.lower())
+        if format in ("pautomac", "spice"):
+            return parse_pautomac(lines, self.path)
+        if format == "fasta":
+            return parse_fasta(lines, self.path)
+        if format == "events":
+            return iter(read_events(self.path, encoding=self.encoding).values())
+        return parse_text(lines, format == "characters", self.keep_empty)
+
+
 def read_sequences(
     path: FilePath,
     format: str | None = None,
@@ -130,20 +163,24 @@ def read_sequences(
     """The sequences in a file, which may be compressed (`.gz`, `.bz2`, `.xz`).
 
     - `format`: `"text"` (a line of words), `"characters"` (a line of characters), `"conllu"`, `"pautomac"`,
-      `"spice"` or `"fasta"`. By default it comes from the file's name, and is otherwise `"text"`.
+      `"spice"`, `"fasta"` or `"events"` (a CSV log; `read_events` has its options). By default it comes from the
+      file's name, and is otherwise `"text"`.
     - `column`: which CoNLL-U column holds the symbols, such as `"form"`.
     - `keep_empty`: read a blank line of plain text as an empty sequence instead of skipping it.
 
     Symbols are strings, except in PAutomaC and SPiCe files, where they are integers.
     """
+    return list(stream_sequences(path, format, column=column, keep_empty=keep_empty, encoding=encoding))
+
+
+def stream_sequences(
+    path: FilePath,
+    format: str | None = None,
+    *,
+    column: str = "upos",
+    keep_empty: bool = False,
+    encoding: str = "utf-8",
+) -> SequenceFile:
+    """As `read_sequences`, but read from disk at each pass, for a corpus too large to hold."""
     check_choice("format", format, (None, *FORMATS))
-    lines = read_lines(path, encoding)
-    if format is None:
-        format, lines = _infer_format(path, lines)
-    if format == "conllu":
-        return list(parse_conllu(lines, path, column.lower()))
-    if format in ("pautomac", "spice"):
-        return list(parse_pautomac(lines, path))
-    if format == "fasta":
-        return list(parse_fasta(lines, path))
-    return list(parse_text(lines, format == "characters", keep_empty))
+    return SequenceFile(path, format, column, keep_empty, encoding)

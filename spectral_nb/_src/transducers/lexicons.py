@@ -6,8 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Lines', 'Entry', 'INPUT_HEADER', 'OUTPUT_HEADER', 'PARSERS', 'parse_columns', 'parse_cmudict', 'parse_nettalk',
-           'read_pairs']
+__all__ = ['Lines', 'Rows', 'Entry', 'HEADINGS', 'PARSERS', 'parse_columns', 'parse_cmudict', 'parse_nettalk', 'read_pairs']
 
 # %% ../../../nbs/transducers/01_lexicons.ipynb #e62e0d08
 import csv
@@ -19,6 +18,7 @@ from ..base.text import FilePath, line_error, plain_name, read_lines
 from ..base.validation import check_choice
 
 Lines: TypeAlias = list[tuple[int, str]]
+Rows: TypeAlias = list[tuple[int, list[str]]]
 Entry: TypeAlias = tuple[str, list[str]]
 
 # %% ../../../nbs/transducers/01_lexicons.ipynb #bd002699
@@ -37,24 +37,38 @@ def _fields(line: str, separator: str | None) -> list[str]:
     return [field.strip() for field in fields]
 
 # %% ../../../nbs/transducers/01_lexicons.ipynb #49e29dbd
-INPUT_HEADER = re.compile(r"(word|spelling|grapheme|orthography|input|source)s?", re.IGNORECASE)
-OUTPUT_HEADER = re.compile(
-    r"(pronunciation|pron|phoneme|phone|transcription|ipa|output|target)s?", re.IGNORECASE
+HEADINGS = (
+    re.compile(r"(word|spelling|grapheme|orthography|input|source)s?", re.IGNORECASE),
+    re.compile(r"(pronunciation|pron|phoneme|phone|transcription|ipa|output|target)s?", re.IGNORECASE),
 )
+
+
+def _below_header(rows: Rows) -> Rows:
+    """The rows that are entries, cut down to the two columns if a header names them."""
+    for index, (_, fields) in enumerate(rows[:10]):
+        named = [[i for i, field in enumerate(fields) if heading.fullmatch(field)] for heading in HEADINGS]
+        if all(named):
+            return [
+                (number, [row[i] for i, *_ in named if i < len(row)]) for number, row in rows[index + 1 :]
+            ]
+    n_title = next((index for index, (_, fields) in enumerate(rows) if len(fields) > 1), 0)
+    is_set_off = n_title > 0 and rows[n_title][0] > rows[n_title - 1][0] + 1
+    return (
+        rows[n_title:]
+        if is_set_off or all(fields[0].startswith("#") for _, fields in rows[:n_title])
+        else rows
+    )
 
 
 def parse_columns(lines: Lines, path: FilePath) -> Iterator[Entry]:
     separator = _separator(lines)
-    rows = [(number, fields) for number, line in lines if (fields := _fields(line, separator))]
-    for index, (_, fields) in enumerate(rows[:10]):
-        is_header = (
-            len(fields) == 2 and INPUT_HEADER.fullmatch(fields[0]) and OUTPUT_HEADER.fullmatch(fields[1])
+    rows = _below_header([(number, fields) for number, line in lines if (fields := _fields(line, separator))])
+    if 2 * sum(fields[0].count(" ") > fields[-1].count(" ") + 1 for _, fields in rows if fields) > len(rows):
+        raise ValueError(
+            f"{path} seems to have the pronunciations first. Swap the columns, or name them in a header."
         )
-        if is_header:
-            rows = rows[index + 1 :]
-            break
     for number, fields in rows:
-        if len(fields) != 2 or not fields[0]:
+        if len(fields) != 2 or not all(fields):
             raise line_error(path, number, f"expected a word and its pronunciation, found {fields}.")
         yield _without_variant(fields[0]) if separator is None else fields[0], fields[1].split()
 
