@@ -32,7 +32,7 @@ lab: .venv/has-dev
 
 docs: .venv/has-dev
 	sh tools/get-quarto.sh
-	$(BIN)/nbdev-docs
+	PYTHONPATH=$(CURDIR) $(BIN)/nbdev-docs --n-workers 2
 
 data: .venv/has-package
 	$(BIN)/python -c "from spectral_nb._src.io.downloads import fetch_all; fetch_all()"

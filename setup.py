@@ -16,8 +16,5 @@ setup(
     python_requires=f">={settings['min_python']}",
     install_requires=settings["requirements"].split(),
     extras_require={extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "dask", "bench")},
-    entry_points={
-        "console_scripts": settings["console_scripts"].split(),
-        "nbdev": ["spectral_nb=spectral_nb._modidx:d"],
-    },
+    entry_points={"console_scripts": settings["console_scripts"].split()},
 )

@@ -107,7 +107,17 @@ def test_another_encoding_must_be_named(tmp_path, name):
         lambda text: text.replace("\n", ",\n"),
         lambda text: text + text.partition("\n")[0] + "\n",
     ],
-    ids="semicolons tabs spaces hint capitals title padded-title margin repeated-header".split(),
+    ids=[
+        "semicolons",
+        "tabs",
+        "spaces",
+        "hint",
+        "capitals",
+        "title",
+        "padded-title",
+        "margin",
+        "repeated-header",
+    ],
 )
 def test_spreadsheet_forms_read_alike(saved, name, respell):
     read, text, expected = CLEAN[name]

@@ -113,6 +113,6 @@ def read_times(table: Table, column: int, dayfirst: bool | None = None) -> list[
     ]
     complete = [reading for reading in readings if not reading.hasnans]
     if not complete:
-        nearest = min(readings, key=lambda reading: int(reading.isna().sum()))
+        nearest = min(readings, key=lambda reading: np.count_nonzero(reading.isna()))
         raise table.error(column, distinct[nearest.isna().argmax()], "is not a date like the others.")
     return [reading.tz_localize(None).to_numpy().astype(np.int64)[positions] for reading in complete]

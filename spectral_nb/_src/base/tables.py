@@ -59,7 +59,8 @@ class Table:
             if cell == self.header[0] and self.row(i) == self.header
         ]
         for index in reversed(repeats):
-            for cells in (*self.columns, self.line_numbers):
+            del self.line_numbers[index]
+            for cells in self.columns:
                 del cells[index]
 
     def matches(self, names: Iterable[str]) -> list[int]:
