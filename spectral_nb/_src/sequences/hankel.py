@@ -206,7 +206,7 @@ class Hankel:
         if self.statistic != "anchored":
             wfa = wfa.convert(self.statistic, "string")
         if prefix_final is not None:  # A direct estimate is steadier than one that inverts an estimate of M.
-            wfa.prefix_final = np.array(prefix_final, np.float64)
+            wfa._estimated_prefix_final = np.array(prefix_final, np.float64)
         return wfa
 
     def _transitions(self, left: FloatArray, right: FloatArray) -> Transitions:

@@ -6,11 +6,13 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MAX_PASSES', 'SETTLED', 'truncated_svd', 'noise_level', 'SVDLearner']
+__all__ = ['MAX_PASSES', 'SETTLED', 'truncated_svd', 'noise_level', 'Family', 'SVDLearner']
 
 # %% ../../../nbs/sequences/07_svd.ipynb #b4970a97
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse.linalg import aslinearoperator
@@ -21,6 +23,7 @@ from ..base.kernels import single_threaded_blas
 from ..base.progress import progress
 from ..base.validation import check_memory, check_number
 from .hankel import Hankel, Matrix
+from .transitions import Transitions
 from .wfa import WFA
 
 # %% ../../../nbs/sequences/07_svd.ipynb #dca4d1dc
@@ -76,53 +79,71 @@ def noise_level(hankel: Hankel) -> float:
     noise.data = np.sqrt(noise.data / hankel.n_sequences) * np.random.default_rng(0).choice(
         [-1, 1], noise.nnz
     )
-    return float(truncated_svd(hankel._operator(noise), 1)[1].sum())
+    with single_threaded_blas():
+        return float(truncated_svd(hankel._operator(noise), 1)[1].sum())
 
+# %% ../../../nbs/sequences/07_svd.ipynb #e1d12e7b
+@dataclass(frozen=True, eq=False)
+class Family:
+    """The automata of all sizes that one SVD gives."""
 
+    hankel: Hankel
+    left: FloatArray
+    values: FloatArray
+    right: FloatArray
+    shrink: bool
+
+    @cached_property
+    def _largest(self) -> Transitions:
+        return self.hankel._transitions(self.left, self.right)
+
+    def __call__(self, n_states: int) -> WFA:
+        hankel, k = self.hankel, min(n_states, len(self.left))
+        noise = self.values[k] if self.shrink and k < len(self.values) else 0.0
+        gains = 1 - (noise / self.values[:k]) ** 2
+        with single_threaded_blas():
+            left, initial = gains[:, None] * self.left[:k], hankel.start @ self.right[:, :k]
+            operators = self._largest.leading(gains)
+            wfa = hankel.string_automaton(initial, operators, left @ hankel.end, left @ hankel._onward)
+        wfa.singular_values = self.values
+        return wfa
+
+# %% ../../../nbs/sequences/07_svd.ipynb #d3c56e30
 class SVDLearner(BaseEstimator):  # type: ignore[misc]
     """Learn an automaton from the leading singular vectors of a Hankel block.
 
     - `n_states`: how many to keep, at most the block's rank. With `None`, an estimator chooses on held-out data,
       and `learn` alone keeps the singular values that stand above the sampling noise.
     - `max_states`: the most to consider when `n_states` is `None`.
+    - `shrink`: whether to damp the states whose singular values are close to the first one left out.
     """
 
-    def __init__(self, n_states: int | None = None, *, max_states: int = 200) -> None:
+    def __init__(self, n_states: int | None = None, *, max_states: int = 200, shrink: bool = False) -> None:
         self.n_states = n_states
         self.max_states = max_states
+        self.shrink = shrink
 
     def learn(self, hankel: Hankel) -> WFA:
         """The string automaton, whatever the block's statistic."""
-        with single_threaded_blas():
-            left, values, right = self._inverses(hankel)
-            k = self.n_states or max(1, int(np.sum(values > noise_level(hankel))))
-            wfa = hankel.automaton(left[:k], right[:, :k])
-        wfa.singular_values = values
-        return wfa
+        family = self._family(hankel)
+        return family(self.n_states or max(1, int(np.sum(family.values > noise_level(hankel)))))
 
     def _path(self, hankel: Hankel) -> Iterator[tuple[dict[str, int], WFA]]:
         """Ever larger automata from one SVD, each with the parameters that would learn it."""
-        if self.n_states is not None:
-            yield {"n_states": self.n_states}, self.learn(hankel)
-            return
-        with single_threaded_blas():
-            left, values, right = self._inverses(hankel)
-            transitions = hankel._transitions(left, right)
-            initial, final, onward = hankel.start @ right, left @ hankel.end, left @ hankel._onward
-        for k in _sizes(len(values)):
-            wfa = hankel.string_automaton(initial[:k], transitions.leading(k), final[:k], onward[:k])
-            wfa.singular_values = values
-            yield {"n_states": k}, wfa
+        family = self._family(hankel)
+        for k in _sizes(len(family.left)) if self.n_states is None else [self.n_states]:
+            yield {"n_states": k}, family(k)
 
-    def _inverses(self, hankel: Hankel) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """`L`, the singular values and `R`."""
-        U, values, Vt = truncated_svd(hankel._operator(), self._most_states(hankel))
+    def _family(self, hankel: Hankel) -> Family:
+        k = self._most_states(hankel)
+        with single_threaded_blas():
+            U, values, Vt = truncated_svd(hankel._operator(), k + 1)
         if len(values) == 0:
             raise ValueError(
                 "The Hankel block is zero: no prefix of the basis is ever followed by one of its suffixes. "
                 'Use statistic="anchored", or another basis.'
             )
-        return (U / values).T, values, Vt.T
+        return Family(hankel, (U / values).T[:k], values, Vt[:k].T, self.shrink)
 
     def _most_states(self, hankel: Hankel) -> int:
         check_number("max_states", self.max_states, minimum=1, integer=True)

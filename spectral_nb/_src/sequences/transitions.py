@@ -109,11 +109,15 @@ class Transitions(NamedTuple):
         products[self.slots >= 0] = self.dense @ vector
         return products
 
-    def leading(self, k: int) -> Transitions:
-        """The operators restricted to the first `k` states."""
-        parts = self.dense[:, :k, :k], self.left[:, :k], self.right[:, :k], self.total[:k, :k]
-        dense, left, right, total = map(np.ascontiguousarray, parts)
-        return Transitions(dense, self.slots, self.arcs, left, right, total)
+    def leading(self, gains: FloatArray) -> Transitions:
+        """The operators restricted to the first `len(gains)` states, with each row multiplied by its gain."""
+        k, by_row = len(gains), gains[:, None]
+        dense, left, right = (
+            by_row * self.dense[:, :k, :k],
+            gains * self.left[:, :k],
+            self.right[:, :k].copy(),
+        )
+        return Transitions(dense, self.slots, self.arcs, left, right, by_row * self.total[:k, :k])
 
 
 def _matrices(arcs: Arcs, symbols: IntArray, left: FloatArray, right: FloatArray) -> FloatArray:

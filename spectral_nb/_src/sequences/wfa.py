@@ -102,8 +102,6 @@ class WFA:
     A learner that takes an SVD leaves what it found in `singular_values`.
     """
 
-    singular_values: FloatArray | None = None
-
     def __init__(
         self,
         initial: ArrayLike,
@@ -112,6 +110,8 @@ class WFA:
         alphabet: Iterable[Hashable] | None = None,
     ) -> None:
         self.initial, self.transitions, self.final = _checked_parts(initial, operators, final)
+        self.singular_values: FloatArray | None = None
+        self._estimated_prefix_final: FloatArray | None = None
         n_symbols = len(self.transitions.slots)
         self.alphabet: Alphabet = tuple(range(n_symbols) if alphabet is None else alphabet)
         if not len(self.alphabet) == len(set(self.alphabet)) == n_symbols:
@@ -134,6 +134,8 @@ class WFA:
     @cached_property
     def prefix_final(self) -> FloatArray:
         """`inv(M) @ final`, which turns a state into the weight of all its continuations."""
+        if self._estimated_prefix_final is not None:
+            return self._estimated_prefix_final
         return _move_side(self.final, self.total, False, True)
 
     @cached_property
