@@ -51,7 +51,7 @@ def admm_steps(
 ) -> Iterator[Iterate]:
     """The iterates of ADMM, without end. `pull` is a first price, from a neighbouring problem."""
     loss: Any = problem.loss
-    rho = problem.curvature(start) if rho is None else float(rho)
+    rho = problem.first_rho(start) if rho is None else float(rho)
     z, price = start, np.zeros_like(start) if pull is None else pull / rho
     reach, changes_left = 1.0, 60 if adaptive else 0
     while True:

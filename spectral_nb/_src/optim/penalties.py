@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Penalty', 'L1Norm', 'shrink_by_svd', 'shrink', 'NuclearNorm']
+__all__ = ['Penalty', 'L1Norm', 'Shrunk', 'shrink_by_svd', 'shrink', 'NuclearNorm']
 
 # %% ../../../nbs/optim/00_penalties.ipynb #3f4ba010
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import scipy.linalg
@@ -51,29 +51,34 @@ class L1Norm:
         return cp.sum(cp.abs(x))
 
 # %% ../../../nbs/optim/00_penalties.ipynb #0df118d2
-def shrink_by_svd(x: FloatArray, step: float, max_rank: int | None = None) -> tuple[FloatArray, FloatArray]:
-    """`x` with its singular values lowered by `step`, and those of them that stay positive."""
+class Shrunk(NamedTuple):
+    """A matrix, and its positive singular values from the largest down."""
+
+    matrix: FloatArray
+    values: FloatArray
+
+
+def shrink_by_svd(x: FloatArray, step: float, max_rank: int | None = None) -> Shrunk:
+    """`x` with its singular values lowered by `step`."""
     left, values, right = np.linalg.svd(x, full_matrices=False)
     values = values[values > step][:max_rank] - float(step)
-    return (left[:, : len(values)] * values) @ right[: len(values)], values
+    rank = len(values)
+    return Shrunk((left[:, :rank] * values) @ right[:rank], values)
 
 # %% ../../../nbs/optim/00_penalties.ipynb #660e994e
-def shrink(x: FloatArray, step: float, max_rank: int | None = None) -> tuple[FloatArray, FloatArray]:
-    """The same as `shrink_by_svd`, through the smaller Gram matrix where that is accurate."""
-    rounding = np.finfo(np.result_type(x, 1.0)).eps * np.linalg.norm(x)
-    if rounding >= 1e-11 * step:
-        return shrink_by_svd(x, step, max_rank)
+def shrink(x: FloatArray, step: float, max_rank: int | None = None) -> Shrunk:
+    """The same as `shrink_by_svd`, through the Gram matrix where that is faster and accurate."""
     n_rows, n_columns = x.shape
-    if n_rows < n_columns:
-        transposed, values = shrink(x.T, step, max_rank)
-        return transposed.T, values
+    rounding = np.finfo(np.result_type(x, 1.0)).eps * np.linalg.norm(x)
+    if rounding >= 1e-11 * step or n_rows < n_columns:
+        return shrink_by_svd(x, step, max_rank)
     if max_rank is None or max_rank >= n_columns:
         squares, vectors = np.linalg.eigh(x.T @ x)
     else:
         squares, vectors = scipy.linalg.eigh(x.T @ x, subset_by_index=(n_columns - max_rank, n_columns - 1))
-    survives = squares > step**2
-    values, vectors = np.sqrt(squares[survives]), vectors[:, survives]
-    return (x @ vectors * (1 - step / values)) @ vectors.T, values[::-1] - step
+    survivors = np.flatnonzero(squares > step**2)[::-1]
+    values, vectors = np.sqrt(squares[survivors]), vectors[:, survivors]
+    return Shrunk((x @ vectors * (1 - step / values)) @ vectors.T, values - step)
 
 # %% ../../../nbs/optim/00_penalties.ipynb #9e9bd439
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class NuclearNorm:
         return float(np.linalg.norm(x, "nuc"))
 
     def prox(self, x: FloatArray, step: float) -> FloatArray:
-        return shrink(x, step)[0]
+        return shrink(x, step).matrix
 
     def dual_norm(self, slope: FloatArray) -> float:
         return float(np.linalg.norm(slope, 2))  # The largest singular value.

@@ -86,6 +86,10 @@ class Problem:
         scale = self.alpha / max(self.alpha, float(norm.dual_norm(slope)))
         return scale * (self.loss.value(probe) - float(np.vdot(slope, probe)))
 
+    def floor_at(self, iterate: Iterate) -> float:
+        """The floor that a solver's state gives."""
+        return self.floor(iterate.probe, iterate.slope)
+
     def curvature(self, x: FloatArray) -> float:
         """A first guess at how fast the loss's slope changes: solvers size their steps by it."""
         if not hasattr(self.loss, "gradient"):
@@ -93,6 +97,10 @@ class Problem:
         # That of the parabola which has the loss's value and slope at x, and bottoms out at zero.
         guess = relative(length(self.loss.gradient(x)) ** 2, 2 * self.loss.value(x))
         return guess if 0 < guess < math.inf else 1.0
+
+    def first_rho(self, start: FloatArray) -> float:
+        """Where ADMM starts its weight `rho`. A subclass that knows its problem can do better."""
+        return self.curvature(start)
 
     def obstacle(self) -> str | None:
         """Why more iterations cannot close the gap, if there is such a reason."""

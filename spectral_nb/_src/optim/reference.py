@@ -62,13 +62,14 @@ def formulate(problem: Problem, shape: tuple[int, ...], scale: float) -> tuple[A
 class CVXPY(Solver):
     """A slow, independent reference for small problems whose parts all have `to_cvxpy`.
 
-    - `max_iter`, `tol`: the limit and the tolerance of SCS, the solver that cvxpy calls.
+    - `max_iter`: the most iterations of SCS, the solver that cvxpy calls.
+    - `tol`: the relative error to aim for. SCS measures its error differently, and is asked for a thousandth of it.
 
-    `converged` is SCS's own verdict. The gap is computed from its answer, and may be well above `tol`. The history
+    `converged` is SCS's own verdict. The gap is computed afterwards, and may be above `tol`. The history
     has one entry, with no residuals.
     """
 
-    def __init__(self, *, max_iter: int = 100_000, tol: float = 1e-8) -> None:
+    def __init__(self, *, max_iter: int = 100_000, tol: float = 1e-6) -> None:
         self.max_iter = max_iter
         self.tol = tol
 
@@ -100,7 +101,7 @@ class CVXPY(Solver):
         program, x = formulate(problem, start.shape, scale=problem.measure(start)["objective"] or 1.0)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            program.solve(solver="SCS", eps=self.tol, max_iters=self.max_iter)
+            program.solve(solver="SCS", eps=self.tol / 1000, max_iters=self.max_iter)
         if x.value is None:
             raise ValueError(f"cvxpy found no solution: it reports the problem as {program.status}.")
         return np.asarray(x.value), program.status == "optimal"

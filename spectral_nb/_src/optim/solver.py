@@ -91,7 +91,7 @@ def follow(problem: Problem, steps: Iterator[Iterate], tol: float, max_iter: int
                 "Lower the step if you set one, and check the methods of the loss and the penalty."
             )
         if problem.has_floor:
-            floor = max(floor, problem.floor(iterate.probe, iterate.slope))
+            floor = max(floor, problem.floor_at(iterate))
         row["gap"] = relative_gap(row["objective"], floor)
         row["primal_residual"], row["dual_residual"] = iterate.primal_residual, iterate.dual_residual
         row["time"] = time.perf_counter() - began
