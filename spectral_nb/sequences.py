@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['END', 'WFA', 'AlphabeticalBasis', 'ExplicitBasis', 'FrequentBasis', 'Hankel', 'RandomProjection', 'SVDLearner',
-           'SequenceModel', 'read_events', 'read_pairs', 'read_sequences', 'stream_sequences']
+           'SequenceModel', 'Transducer', 'read_events', 'read_pairs', 'read_sequences', 'stream_sequences']
 
 # %% ../nbs/api/sequences.ipynb #0d412080
 from ._src.sequences.basis import AlphabeticalBasis, ExplicitBasis, FrequentBasis
@@ -16,6 +16,7 @@ from ._src.sequences.reading import read_sequences, stream_sequences
 from ._src.sequences.svd import SVDLearner
 from ._src.sequences.wfa import WFA
 from ._src.transducers.lexicons import read_pairs
+from ._src.transducers.transducer import Transducer
 
 _all_ = [
     "END",
@@ -27,6 +28,7 @@ _all_ = [
     "RandomProjection",
     "SVDLearner",
     "SequenceModel",
+    "Transducer",
     "read_events",
     "read_pairs",
     "read_sequences",
