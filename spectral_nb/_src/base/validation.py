@@ -6,12 +6,14 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['check_number', 'check_choice', 'check_finite', 'require_methods', 'check_memory']
+__all__ = ['CONTAINER_LIMIT', 'check_number', 'check_choice', 'check_finite', 'require_methods', 'memory_limit', 'check_memory']
 
 # %% ../../../nbs/base/01_validation.ipynb #a05632a4
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -68,10 +70,26 @@ def require_methods(plug_in: object, role: str, *methods: str) -> None:
         raise TypeError(f"The {role} {type(plug_in).__name__} needs a method named {' and '.join(missing)}.")
 
 # %% ../../../nbs/base/01_validation.ipynb #e5bf7b29
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def memory_limit() -> int:
+    """The most bytes that this process can hope to allocate."""
+    limits = [psutil.virtual_memory().total]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for resource, taken in [(psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)]:
+            if (cap := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                limits.append(max(cap - taken, 0))
+        if CONTAINER_LIMIT.exists() and (text := CONTAINER_LIMIT.read_text().strip()).isdecimal():
+            limits.append(int(text))
+    return int(min(limits))
+
+
 def check_memory(n_bytes: float, what: str, advice: str) -> None:
-    """Refuse `what` if it needs more memory than the machine has. `advice` is a sentence on what to lower."""
-    total = psutil.virtual_memory().total
-    if n_bytes > total:
+    """Refuse `what` if it needs more memory than there is. `advice` is a sentence on what to lower."""
+    if n_bytes > 1e7 and n_bytes > (limit := memory_limit()):  # Asking costs more than a small job does.
         raise MemoryError(
-            f"{what} needs about {n_bytes / 1e9:,.1f} GB, and this machine has {total / 1e9:,.1f} GB. {advice}"
+            f"{what} needs about {n_bytes / 1e9:,.1f} GB, and {limit / 1e9:,.1f} GB can be had here. {advice}"
         )

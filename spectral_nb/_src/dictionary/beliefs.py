@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['pack', 'unpack', 'gather', 'scatter', 'invert', 'solve_beliefs']
+__all__ = ['pack', 'unpack', 'gather', 'scatter', 'invert', 'solve_beliefs', 'add_squares']
 
 # %% ../../../nbs/dictionary/31_beliefs.ipynb #b5c0efd8
 import numpy as np
@@ -75,27 +75,37 @@ def invert(matrix: FloatArray, pivot_row: FloatArray) -> None:
 # %% ../../../nbs/dictionary/31_beliefs.ipynb #f8addefa
 @fast_kernel
 def solve_beliefs(
-    grams: FloatArray,
-    targets: FloatArray,
-    prior_precision: FloatArray,
-    means: FloatArray,
-    moments: FloatArray,
+    grams: FloatArray, targets: FloatArray, prior_precision: FloatArray, means: FloatArray
 ) -> None:
-    """Write each row's mean (n, k) and packed second moment. `moments` may be `grams` itself."""
+    """Write each row's mean (n, k), and replace its packed Gram matrix by its packed covariance."""
     size = targets.shape[1]
     matrix, scratch = np.empty((size, size)), np.empty(size)
     for sample in range(len(targets)):
+        entry = 0
         for row in range(size):
-            first = row * (row + 1) // 2
             for column in range(row + 1):
-                value = prior_precision[row, column] + grams[sample, first + column]
-                matrix[row, column] = matrix[column, row] = value
+                matrix[row, column] = matrix[column, row] = (
+                    prior_precision[row, column] + grams[sample, entry]
+                )
+                entry += 1
         invert(matrix, scratch)
+        entry = 0
         for row in range(size):
             mean = 0.0
             for column in range(size):
                 mean += matrix[row, column] * targets[sample, column]
             means[sample, row] = mean
-            first = row * (row + 1) // 2
             for column in range(row + 1):
-                moments[sample, first + column] = matrix[row, column] + mean * means[sample, column]
+                grams[sample, entry] = matrix[row, column]
+                entry += 1
+
+
+@fast_kernel
+def add_squares(means: FloatArray, covariances: FloatArray) -> None:
+    """Turn packed covariances into second moments, in place."""
+    for sample in range(len(means)):
+        entry = 0
+        for row in range(means.shape[1]):
+            for column in range(row + 1):
+                covariances[sample, entry] += means[sample, row] * means[sample, column]
+                entry += 1

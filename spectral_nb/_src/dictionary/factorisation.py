@@ -6,12 +6,14 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['USER_PIN', 'ITEM_PIN', 'PINNED_VARIANCE', 'BLOCK_NUMBERS', 'NOISE_DAMPING', 'LEAST_NOISE', 'MAX_POSITIONS',
-           'ROWS_PER_POSITION', 'Prior', 'describe', 'Features', 'leading_directions', 'Tastes', 'solve_block',
-           'scatter_block', 'solve_users', 'update_items', 'fit_features', 'first_tastes', 'factorise']
+__all__ = ['USER_PIN', 'ITEM_PIN', 'PINNED_VARIANCE', 'WEIGHT_DAMPING', 'MAX_WEIGHT', 'BLOCK_NUMBERS', 'NOISE_DAMPING',
+           'LEAST_NOISE', 'MAX_POSITIONS', 'ROWS_PER_POSITION', 'MAX_FEATURE_NUMBERS', 'Beliefs', 'Prior', 'describe',
+           'Features', 'leading_directions', 'Tastes', 'solve_block', 'scatter_block', 'solve_users', 'update_items',
+           'fit_features', 'first_tastes', 'factorise']
 
 # %% ../../../nbs/dictionary/32_factorisation.ipynb #92bd8875
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -19,12 +21,20 @@ from sklearn.utils.extmath import randomized_svd
 from ..base.arrays import FloatArray
 from ..base.kernels import map_chunks, n_threads
 from ..base.progress import progress
-from .beliefs import gather, pack, scatter, solve_beliefs, unpack
+from .beliefs import add_squares, gather, pack, scatter, solve_beliefs, unpack
 from .ratings import Table, count_ratings, fit_biases, rated, with_values
 
 # %% ../../../nbs/dictionary/32_factorisation.ipynb #5bdb241a
 USER_PIN, ITEM_PIN = 0, 1
 PINNED_VARIANCE = 1e-10
+
+
+class Beliefs(NamedTuple):
+    """The means (n, k) of all users or all items, their weights, and the weighted sum of their moments."""
+
+    means: FloatArray
+    weights: FloatArray
+    moment_sum: FloatArray
 
 
 @dataclass
@@ -45,12 +55,15 @@ class Prior:
         means[:, self.pin] = 1
         return means
 
-    def refit(self, features: FloatArray, means: FloatArray, moment_sum: FloatArray) -> Prior:
-        """The prior that describes beliefs with these means (n, k) and this sum of packed second moments."""
-        fitted = features.T @ means
+    def refit(self, features: FloatArray, beliefs: Beliefs) -> Prior:
+        """The prior that describes these beliefs."""
+        fitted = features.T @ beliefs.means
         kept = fitted * np.maximum(0, 1 - np.diag(self.covariance) / (fitted**2 + PINNED_VARIANCE))
-        spread = unpack(moment_sum, means.shape[1]) - kept.T @ fitted - fitted.T @ kept + kept.T @ kept
-        return Prior(kept, spread / len(means), self.pin)
+        # The weighted second moments about `features @ kept`, from those about zero.
+        weighted = beliefs.weights[:, None] * features
+        cross = kept.T @ (weighted.T @ (beliefs.means - features @ kept / 2))
+        spread = unpack(beliefs.moment_sum, len(cross)) - cross - cross.T
+        return Prior(kept, spread / len(features), self.pin)
 
 # %% ../../../nbs/dictionary/32_factorisation.ipynb #c0c53a80
 def describe(filled: Table, positions: FloatArray) -> FloatArray:
@@ -87,7 +100,7 @@ def leading_directions(table: Table, rank: int, seed: int) -> tuple[FloatArray, 
     user_counts, item_counts = count_ratings(table)
     user_scale, item_scale = 1 / np.sqrt(user_counts + 5), 1 / np.sqrt(item_counts + 5)
     balanced = with_values(table, table.data * np.repeat(user_scale, user_counts) * item_scale[table.indices])
-    left, strengths, right = randomized_svd(balanced, rank, n_iter=2, random_state=seed)
+    left, strengths, right = randomized_svd(balanced, rank, n_iter=5, random_state=seed)
     return left * user_scale[:, None], strengths, right.T * item_scale[:, None]
 
 # %% ../../../nbs/dictionary/32_factorisation.ipynb #bebb9c54
@@ -101,21 +114,33 @@ class Tastes:
     user_prior: Prior
     user_features: Features
 
-# %% ../../../nbs/dictionary/32_factorisation.ipynb #86731bbf
-BLOCK_NUMBERS = 2**21
+# %% ../../../nbs/dictionary/32_factorisation.ipynb #def300c5
+WEIGHT_DAMPING = 30
+MAX_WEIGHT = 4
 
 
-def solve_block(block: Table, targets: FloatArray, tastes: Tastes, means: FloatArray) -> FloatArray:
-    """Write the means of a block of users, and return their packed second moments."""
-    moments, precision = np.zeros((len(means), tastes.moments.shape[1])), tastes.user_prior.precision()
+def solve_block(
+    block: Table, expected: FloatArray, tastes: Tastes
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The means, weights and weighted packed moments of some users, whose prior means are `expected`."""
+    precision = tastes.user_prior.precision()
+    pull, evidence = expected @ precision, block @ (tastes.weights[:, None] * tastes.means)
+    means, moments = np.empty_like(expected), np.zeros((len(expected), tastes.moments.shape[1]))
 
     def solve(start: int, stop: int) -> None:
-        grams = moments[start:stop]
-        gather(block.indptr[start : stop + 1], block.indices, tastes.weights, tastes.moments, grams)
-        solve_beliefs(grams, targets[start:stop], precision, means[start:stop], grams)
+        rows = slice(start, stop)
+        gather(block.indptr[start : stop + 1], block.indices, tastes.weights, tastes.moments, moments[rows])
+        solve_beliefs(moments[rows], pull[rows] + evidence[rows], precision, means[rows])
 
     map_chunks(solve, len(means), max(16, len(means) // 8))
-    return moments
+    surprise = (pull * (expected - means) - evidence * means).sum(axis=1)
+    surprise += with_values(block, block.data**2) @ tastes.weights
+    weights = np.minimum((np.diff(block.indptr) + WEIGHT_DAMPING) / (surprise + WEIGHT_DAMPING), MAX_WEIGHT)
+    add_squares(np.sqrt(weights)[:, None] * means, moments)
+    return means, weights, moments
+
+# %% ../../../nbs/dictionary/32_factorisation.ipynb #86731bbf
+BLOCK_NUMBERS = 2**21
 
 
 def scatter_block(block: Table, moments: FloatArray, item_grams: FloatArray) -> None:
@@ -127,20 +152,21 @@ def scatter_block(block: Table, moments: FloatArray, item_grams: FloatArray) -> 
 
 def solve_users(
     table: Table, features: FloatArray, tastes: Tastes, item_grams: FloatArray | None = None
-) -> tuple[FloatArray, FloatArray]:
-    """The users' means (n_users, k) and the sum of their moments, which are also added to any `item_grams`."""
-    prior, weighted = tastes.user_prior, tastes.weights[:, None] * tastes.means
-    means, moment_sum = np.empty((len(features), weighted.shape[1])), np.zeros(tastes.moments.shape[1])
+) -> Beliefs:
+    """The users' turn. Their moments are also added to any `item_grams`."""
+    means, weights = np.empty((len(features), tastes.means.shape[1])), np.empty(len(features))
+    moment_sum = np.zeros(tastes.moments.shape[1])
     block_size = max(1, BLOCK_NUMBERS // len(moment_sum))
     for start in range(0, len(means), block_size):
         rows = slice(start, start + block_size)
         block = table[rows]
-        targets = prior.means(features[rows]) @ prior.precision() + block @ weighted
-        moments = solve_block(block, targets, tastes, means[rows])
+        means[rows], weights[rows], moments = solve_block(
+            block, tastes.user_prior.means(features[rows]), tastes
+        )
         moment_sum += moments.sum(axis=0)
         if item_grams is not None:
             scatter_block(block, moments, item_grams)
-    return means, moment_sum
+    return Beliefs(means, weights, moment_sum)
 
 # %% ../../../nbs/dictionary/32_factorisation.ipynb #f272ebf9
 NOISE_DAMPING = 30
@@ -148,41 +174,38 @@ LEAST_NOISE = 1e-4
 
 
 def update_items(
-    table: Table,
-    user_means: FloatArray,
-    grams: FloatArray,
-    prior: Prior,
-    features: FloatArray,
-    tastes: Tastes,
-) -> None:
-    """Replace the items' beliefs and noise weights in `tastes`."""
-    sums, precision, weights = table.T @ user_means, prior.precision(), tastes.weights[:, None]
-    targets = prior.means(features) @ precision + weights * sums
+    table: Table, users: Beliefs, grams: FloatArray, prior: Prior, features: FloatArray, tastes: Tastes
+) -> Beliefs:
+    """The items' turn, which replaces their beliefs and noise weights in `tastes`."""
+    sums, precision = table.T @ (users.weights[:, None] * users.means), prior.precision()
+    targets = prior.means(features) @ precision + tastes.weights[:, None] * sums
+    errors: FloatArray = with_values(table, table.data**2).T @ users.weights
     multiplicity = pack(2 - np.eye(len(precision)))
-    errors = np.bincount(table.indices, table.data**2, minlength=len(sums)).astype(np.float64)
 
     def solve(start: int, stop: int) -> None:
         rows = slice(start, stop)
-        solve_beliefs(
-            weights[rows] * grams[rows], targets[rows], precision, tastes.means[rows], tastes.moments[rows]
-        )
-        errors[rows] += (grams[rows] * tastes.moments[rows]) @ multiplicity
-        errors[rows] -= 2 * (sums[rows] * tastes.means[rows]).sum(axis=1)
+        means, moments = tastes.means[rows], tastes.moments[rows]
+        np.multiply(tastes.weights[rows, None], grams[rows], out=moments)
+        solve_beliefs(moments, targets[rows], precision, means)
+        add_squares(means, moments)
+        errors[rows] += (grams[rows] * moments) @ multiplicity - 2 * (sums[rows] * means).sum(axis=1)
 
     map_chunks(solve, len(sums), 512)
     common = max(errors.sum() / table.nnz, LEAST_NOISE)
     counts = np.bincount(table.indices, minlength=len(sums))
     tastes.weights = (counts + NOISE_DAMPING) / (np.maximum(errors, 0) + NOISE_DAMPING * common)
+    return Beliefs(tastes.means, np.ones(len(sums)), tastes.moments.sum(axis=0))
 
 # %% ../../../nbs/dictionary/32_factorisation.ipynb #f11ad531
-MAX_POSITIONS = 10
+MAX_POSITIONS = 30
 ROWS_PER_POSITION = 10
+MAX_FEATURE_NUMBERS = 5_000_000
 
 
 def fit_features(table: Table, seed: int) -> tuple[Features, FloatArray, FloatArray]:
     """The rule that describes users, and the features of this table's users and items."""
     filled = rated(table)
-    rank = min(MAX_POSITIONS, min(table.shape) // ROWS_PER_POSITION)
+    rank = min(MAX_POSITIONS, min(table.shape) // ROWS_PER_POSITION, MAX_FEATURE_NUMBERS // sum(table.shape))
     users, _, items = leading_directions(filled, rank + 1, seed)
     # The first direction only repeats the counts.
     for_users, by_item = Features.fit(filled, items[:, 1:]), filled.T.tocsr()
@@ -201,10 +224,8 @@ def first_tastes(table: Table, n_components: int, user_features: Features, seed:
     means = np.column_stack(
         [item_bias, np.ones(len(atoms)), atoms * np.sqrt(0.6 * noise / (explained + 1e-30))]
     )
-    rows, columns = np.tril_indices(means.shape[1])
-    moments = np.empty((len(means), len(rows)))
-    for start in range(0, len(means), 512):
-        moments[start : start + 512] = means[start : start + 512, rows] * means[start : start + 512, columns]
+    moments = np.zeros((len(means), means.shape[1] * (means.shape[1] + 1) // 2))
+    add_squares(means, moments)
     variances = np.r_[0, np.mean(user_bias**2) + 0.01, np.ones(atoms.shape[1])]
     prior = Prior(np.zeros((user_features.whitening.shape[1], len(variances))), np.diag(variances), USER_PIN)
     return Tastes(means, moments, np.full(len(means), 1 / noise), prior, user_features)
@@ -225,12 +246,12 @@ def factorise(
     grams = np.empty_like(tastes.moments)
     for _ in progress(range(max_iter), "Learning tastes"):
         grams.fill(0)
-        user_means, moment_sum = solve_users(table, user_features, tastes, grams)
-        tastes.user_prior = tastes.user_prior.refit(user_features, user_means, moment_sum)
-        update_items(table, user_means, grams, item_prior, item_features, tastes)
-        item_prior = item_prior.refit(item_features, tastes.means, tastes.moments.sum(axis=0))
-        previous, predictions = predictions, (user_means[rows] * tastes.means[columns]).sum(axis=1)
+        users = solve_users(table, user_features, tastes, grams)
+        tastes.user_prior = tastes.user_prior.refit(user_features, users)
+        items = update_items(table, users, grams, item_prior, item_features, tastes)
+        item_prior = item_prior.refit(item_features, items)
+        previous, predictions = predictions, (users.means[rows] * items.means[columns]).sum(axis=1)
         n_iter += 1
         if np.mean((predictions - previous) ** 2) < tol**2:
             break
-    return tastes, solve_users(table, user_features, tastes)[0], n_iter
+    return tastes, solve_users(table, user_features, tastes).means, n_iter

@@ -10,6 +10,7 @@ __all__ = ['Ids', 'Table', 'split_pairs', 'check_ratings', 'positions', 'rating_
            'fit_biases']
 
 # %% ../../../nbs/dictionary/30_ratings.ipynb #84521cf1
+import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,9 +54,18 @@ def check_ratings(pairs: Any, ratings: ArrayLike) -> tuple[Ids, Ids, FloatArray]
     return (users, items, values) if given.all() else (users[given], items[given], values[given])
 
 
-def positions(ids: Ids, known: Ids) -> IntArray:
-    """Where each of `ids` stands in `known`, or -1."""
-    return pd.Index(known).get_indexer(pd.Index(ids))
+def positions(ids: Ids, known: pd.Index[Any]) -> IntArray:
+    """Where each of `ids` stands in `known`, or -1. Warns if they differ only in being text or numbers."""
+    asked = pd.Index(ids)
+    found = known.get_indexer(asked)
+    is_other_type = (found < 0).all() and asked.inferred_type != known.inferred_type
+    if is_other_type and asked[:100].astype(str).isin(known.astype(str)).any():
+        warnings.warn(
+            f"These IDs are of type {asked.inferred_type}, and the model's of type {known.inferred_type}, "
+            "so they count as unknown. Convert them if they mean the same.",
+            stacklevel=3,
+        )
+    return found
 
 # %% ../../../nbs/dictionary/30_ratings.ipynb #dc497d33
 def rating_table(rows: IntArray, columns: IntArray, values: FloatArray, shape: tuple[int, int]) -> Table:

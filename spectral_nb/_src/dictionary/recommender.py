@@ -10,6 +10,7 @@ __all__ = ['MOMENT_BYTES', 'moment_bytes', 'default_n_components', 'Recommender'
 
 # %% ../../../nbs/dictionary/33_recommender.ipynb #f86d11d1
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -43,7 +44,8 @@ def moment_bytes(n_items: int, n_components: int) -> int:
 
 
 def default_n_components(table: Table) -> int:
-    n_components = int(np.clip(0.75 * table.nnz / sum(table.shape), 8, 32))
+    most = 48 if table.nnz <= 3_000_000 else 32
+    n_components = int(np.clip(0.75 * table.nnz / sum(table.shape), 8, most))
     while n_components > 2 and moment_bytes(table.shape[1], n_components) > MOMENT_BYTES:
         n_components -= 1
     return n_components
@@ -94,17 +96,16 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         needed = moment_bytes(len(items), n_components) + 32 * n_components * len(users)
         check_memory(needed, f"A recommender with {n_components} atoms", "Lower n_components.")
 
-        self.users_, self.items_, self.ratings_, self.n_components_ = users, items, table, n_components
-        self.mean_, self._scale = float(table.data.mean()), float(table.data.std()) or 1.0
-        self._range = np.array([table.data.min(), table.data.max()])
+        mean, scale = float(table.data.mean()), float(table.data.std()) or 1.0
+        standardised, rng = with_values(table, (table.data - mean) / scale), as_generator(self.random_state)
         with single_threaded_blas():
-            self._tastes, self._user_means, self.n_iter_ = factorise(
-                self._standardised(table),
-                n_components,
-                self.max_iter,
-                self.tol,
-                as_generator(self.random_state),
-            )
+            learned = factorise(standardised, n_components, self.max_iter, self.tol, rng)
+
+        # Nothing is stored until here, so an interrupted fit leaves the earlier model whole.
+        self._tastes, self._user_means, self.n_iter_ = learned
+        self.users_, self.items_, self.ratings_, self.n_components_ = users, items, table, n_components
+        self.mean_, self._scale, self._range = mean, scale, np.array([table.data.min(), table.data.max()])
+        self._forget_indexes()
         self._average_item = np.bincount(table.indices) @ self._tastes.means / table.nnz
         average_user = np.diff(table.indptr) @ self._user_means / table.nnz
         self.item_bias_ = self._scale * self._tastes.means @ average_user
@@ -115,7 +116,7 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The predicted rating of each (user, item), within the range of the ratings fitted."""
         check_is_fitted(self)
         users, items = split_pairs(pairs)
-        rows, columns = positions(users, self.users_), positions(items, self.items_)
+        rows, columns = positions(users, self._user_index), positions(items, self._item_index)
         predictions: FloatArray = np.clip(self._unclipped(rows, columns), *self._range)
         return predictions
 
@@ -123,7 +124,7 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The predicted ratings of the best items that `user` has not rated, best first, indexed by item."""
         check_is_fitted(self)
         check_number("n_items", n_items, minimum=1, integer=True)
-        row = int(positions(pd.Series([user]).to_numpy(), self.users_)[0])
+        row = int(positions(pd.Series([user]).to_numpy(), self._user_index)[0])
         unseen = np.setdiff1d(np.arange(len(self.items_)), self.ratings_[[row]].indices if row >= 0 else [])
         scores = self._unclipped(np.full(len(unseen), row), unseen)
         best = np.argsort(-scores, kind="stable")[:n_items]
@@ -134,22 +135,31 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Add new users, or new ratings of known users, without refitting. Unknown items are ignored."""
         check_is_fitted(self)
         users, items, values = check_ratings(pairs, ratings)
-        columns = positions(items, self.items_)
+        columns = positions(items, self._item_index)
         known = columns >= 0
         if known.any():
             rows, users = pd.factorize(users[known])
-            places = positions(users, self.users_)
+            places = positions(users, self._user_index)
             self._store(users, places, self._with_earlier(places, rows, columns[known], values[known]))
         return self
+
+    @cached_property
+    def _user_index(self) -> pd.Index[Any]:
+        return pd.Index(self.users_)
+
+    @cached_property
+    def _item_index(self) -> pd.Index[Any]:
+        return pd.Index(self.items_)
+
+    def _forget_indexes(self) -> None:
+        for name in ("_user_index", "_item_index"):
+            vars(self).pop(name, None)
 
     def _check_parameters(self) -> None:
         if self.n_components is not None:
             check_number("n_components", self.n_components, minimum=1, integer=True)
         check_number("max_iter", self.max_iter, minimum=1, integer=True)
         check_number("tol", self.tol, minimum=0)
-
-    def _standardised(self, table: Table) -> Table:
-        return with_values(table, (table.data - self.mean_) / self._scale)
 
     def _unclipped(self, rows: IntArray, columns: IntArray) -> FloatArray:
         biases = np.where(rows >= 0, self.user_bias_[rows], 0) + np.where(
@@ -171,7 +181,8 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _store(self, users: Any, places: IntArray, table: Table) -> None:
         """Solve for the users of `table`. They replace those at `places`, or come last where that is -1."""
         features = self._tastes.user_features(rated(table))
-        means, _ = solve_users(self._standardised(table), features, self._tastes)
+        standardised = with_values(table, (table.data - self.mean_) / self._scale)
+        means = solve_users(standardised, features, self._tastes).means
         new, stacked = places < 0, len(self.users_) + np.arange(len(places))
         order = np.r_[np.arange(len(self.users_)), stacked[new]]
         order[places[~new]] = stacked[~new]
@@ -180,3 +191,4 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.user_bias_ = self._scale * self._user_means @ self._average_item
         same_type = users.dtype == self.users_.dtype
         self.users_ = np.concatenate([self.users_, users[new]], dtype=None if same_type else object)
+        self._forget_indexes()

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['IDENTIFIER_HEADING', 'TOTALS', 'USER_NAMES', 'ITEM_NAMES', 'RATING_NAMES', 'NumericTable', 'read_numeric_table',
-           'read_table', 'read_ratings']
+           'read_table', 'read_rating_rows', 'read_ratings']
 
 # %% ../../../nbs/io/03_tables.ipynb #3f5d3ba0
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -138,6 +138,22 @@ ITEM_NAMES = (
 RATING_NAMES = ("rating", "ratings", "score", "stars", "value")
 
 
+def read_rating_rows(
+    path: FilePath, names: Mapping[str, str | None], separator: str | None, encoding: str
+) -> tuple[Table, list[int]]:
+    """A file's cells, and the column of each role in `names`: "user", "item" and perhaps "rating"."""
+    usual = {"user": USER_NAMES, "item": ITEM_NAMES, "rating": RATING_NAMES}
+    table = read_grid(path, separator, encoding)
+    if len(table.columns) == 2:
+        is_bare = len(names) == 2 and not (table.matches(USER_NAMES) or table.matches(ITEM_NAMES))
+    else:
+        is_bare = is_number(table.row(0)[2])
+    if is_bare and not any(names.values()):
+        return table, list(range(len(names)))
+    table.take_header()
+    return table, [table.find(role, name, usual[role]) for role, name in names.items()]
+
+
 def read_ratings(
     path: FilePath,
     *,
@@ -154,13 +170,8 @@ def read_ratings(
 
     - `user`, `item`, `rating`: the columns' names, when they are not the usual ones.
     """
-    table = read_grid(path, separator, encoding)
-    if len(table.columns) >= 3 and is_number(table.row(0)[2]) and not (user or item or rating):
-        user_column, item_column, rating_column = range(3)
-    else:
-        table.take_header()
-        user_column, item_column = table.find("user", user, USER_NAMES), table.find("item", item, ITEM_NAMES)
-        rating_column = table.find("rating", rating, RATING_NAMES)
+    names = {"user": user, "item": item, "rating": rating}
+    table, (user_column, item_column, rating_column) = read_rating_rows(path, names, separator, encoding)
     ratings = read_numbers(table.columns[rating_column], find_decimal(table, [rating_column], decimal))
     pairs = np.array([table.filled(user_column), table.filled(item_column)], dtype=object).T
     return pairs[~np.isnan(ratings)], ratings[~np.isnan(ratings)]

@@ -64,7 +64,7 @@ def admm_steps(
         size, price_size = max(length(x), length(z)), length(price)
         primal = relative(length(x - z), max(size, NEGLIGIBLE * price_size))
         dual = relative(length(z - previous), max(price_size, NEGLIGIBLE * size))
-        yield Iterate(z, rho * price, x, slope, primal, dual)
+        yield Iterate(problem.polish(z, x, rho) if adaptive else z, rho * price, x, slope, primal, dual)
 
         reach = float(relaxation)
         if changes_left and max(primal, dual) > 10 * min(primal, dual):
@@ -79,7 +79,7 @@ class ADMM(Solver):
     - `tol`: the relative duality gap to stop at, or the residuals if there is no gap.
     - `rho`: the first weight of the fine on disagreement. By default it is estimated from the problem.
     - `relaxation`: between 0 and 2, where 1 is none.
-    - `adaptive`: change `rho` to balance the residuals.
+    - `adaptive`: change `rho` to balance the residuals, and in plain nuclear regression, polish each candidate.
     - `max_rank`: in plain nuclear regression, keep at most this many singular values, by a truncated SVD.
 
     `ADMM(rho=1, relaxation=1, adaptive=False)` is the textbook method.

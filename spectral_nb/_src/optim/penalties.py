@@ -52,10 +52,11 @@ class L1Norm:
 
 # %% ../../../nbs/optim/00_penalties.ipynb #0df118d2
 class Shrunk(NamedTuple):
-    """A matrix, and its positive singular values from the largest down."""
+    """A matrix, its positive singular values from the largest down, and its right singular vectors as columns."""
 
     matrix: FloatArray
     values: FloatArray
+    vectors: FloatArray
 
 
 def shrink_by_svd(x: FloatArray, step: float, max_rank: int | None = None) -> Shrunk:
@@ -63,7 +64,7 @@ def shrink_by_svd(x: FloatArray, step: float, max_rank: int | None = None) -> Sh
     left, values, right = np.linalg.svd(x, full_matrices=False)
     values = values[values > step][:max_rank] - float(step)
     rank = len(values)
-    return Shrunk((left[:, :rank] * values) @ right[:rank], values)
+    return Shrunk((left[:, :rank] * values) @ right[:rank], values, right[:rank].T)
 
 # %% ../../../nbs/optim/00_penalties.ipynb #660e994e
 def shrink(x: FloatArray, step: float, max_rank: int | None = None) -> Shrunk:
@@ -78,7 +79,7 @@ def shrink(x: FloatArray, step: float, max_rank: int | None = None) -> Shrunk:
         squares, vectors = scipy.linalg.eigh(x.T @ x, subset_by_index=(n_columns - max_rank, n_columns - 1))
     survivors = np.flatnonzero(squares > step**2)[::-1]
     values, vectors = np.sqrt(squares[survivors]), vectors[:, survivors]
-    return Shrunk((x @ vectors * (1 - step / values)) @ vectors.T, values - step)
+    return Shrunk((x @ vectors * (1 - step / values)) @ vectors.T, values - step, vectors)
 
 # %% ../../../nbs/optim/00_penalties.ipynb #9e9bd439
 @dataclass(frozen=True)

@@ -37,8 +37,8 @@ def relative(size: float, scale: float) -> float:
 class Iterate(NamedTuple):
     """The state of a solver after one iteration. Residuals are relative."""
 
-    x: FloatArray  # The candidate: always an output of the penalty's prox.
-    pull: FloatArray  # A slope of `alpha * penalty` at `x`: what the prox removed, divided by its step.
+    x: FloatArray  # The candidate. It has the exact zeros of the penalty's prox.
+    pull: FloatArray  # A slope of `alpha * penalty`: what the prox removed, divided by its step.
     probe: FloatArray
     slope: FloatArray  # A slope of the loss at `probe`.
     primal_residual: float  # How far two copies of the unknown disagree, if the solver keeps two.
@@ -101,6 +101,10 @@ class Problem:
     def first_rho(self, start: FloatArray) -> float:
         """Where ADMM starts its weight `rho`. A subclass that knows its problem can do better."""
         return self.curvature(start)
+
+    def polish(self, z: FloatArray, x: FloatArray, rho: float) -> FloatArray:
+        """The candidate to report, given ADMM's two copies. A subclass may know a better one than `z`."""
+        return z
 
     def obstacle(self) -> str | None:
         """Why more iterations cannot close the gap, if there is such a reason."""

@@ -144,7 +144,7 @@ class CompressedRegression:
         return replace(result, _pull=None)
 
     def _least_squares(self) -> Result:
-        fitted, values = shrink_by_svd(self.loss.target, 0.0, self.max_rank)
+        fitted, values, _ = shrink_by_svd(self.loss.target, 0.0, self.max_rank)
         lost = float(np.sum(np.linalg.svd(self.loss.target, compute_uv=False)[len(values) :] ** 2))
         z = fitted / self.loss.scales
         values = np.linalg.svd(z, compute_uv=False)[: np.linalg.matrix_rank(fitted)]

@@ -1,0 +1,293 @@
+"""Sparse coding and dictionary learning against SPAMS, scikit-learn and the slides' direct solve."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from functools import cache, partial
+
+import numpy as np
+import spams
+from sklearn import decomposition
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.image import extract_patches_2d
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import QUICK, main, peak_gigabytes, timed
+from spectral_nb import datasets
+from spectral_nb._src.dictionary.penalty import GroupPenalty
+from spectral_nb.dictionary import Groups, StructuredDictionaryLearning, sparse_encode
+from spectral_nb.optim import L2Ball
+
+TRAINING = ("rocket", "grass", "gravel", "coins", "text", "clock")
+TEST = ("astronaut", "camera", "chelsea", "coffee", "brick")
+BATCH = 512
+
+
+def size(full, quick):
+    return quick if QUICK else full
+
+
+def raw_patches(names, n_patches):
+    each = -(-n_patches // len(names))
+    images = (datasets.load_photograph(name).image for name in names)
+    cut = [extract_patches_2d(image, (8, 8), max_patches=each, random_state=0) for image in images]
+    return np.random.default_rng(0).permutation(np.concatenate(cut).reshape(-1, 64))
+
+
+@cache
+def patches(names, n_patches):
+    """8x8 patches with their means removed and unit norm, without the flat ones."""
+    X = raw_patches(names, int(1.2 * n_patches))
+    X -= X.mean(axis=1, keepdims=True)
+    norms = np.linalg.norm(X, axis=1)
+    return (X[norms > 1e-6] / norms[norms > 1e-6, None])[:n_patches]
+
+
+def learned_atoms(**settings):
+    model = StructuredDictionaryLearning(random_state=0, **settings)
+    return model.partial_fit(patches(TRAINING, size(40, 1) * BATCH)).components_
+
+
+def half_masked(X):
+    return np.where(np.random.default_rng(0).random(X.shape) < 0.5, np.nan, X)
+
+
+def costs(X, atoms, codes, alpha, groups=None, exponent=1.0):
+    penalties = abs(codes).sum(axis=1) if groups is None else GroupPenalty(groups, exponent).per_code(codes)
+    return np.nansum((X - codes @ atoms) ** 2, axis=1) / 2 + alpha * penalties
+
+
+def lasso_gaps(X, atoms, codes, alpha):
+    """For each code, a bound on its cost above the optimum: the distance to a feasible point of the dual."""
+    residuals = np.nan_to_num(X - codes @ atoms)
+    duals = residuals / np.maximum(abs(residuals @ atoms.T).max(axis=1, keepdims=True) / alpha, 1)
+    return costs(X, atoms, codes, alpha) - (duals * (np.nan_to_num(X) - duals / 2)).sum(axis=1)
+
+
+def spams_lasso(X, atoms, alpha, threads=1):
+    options = {"D": np.asfortranarray(atoms.T), "lambda1": alpha, "mode": 2, "numThreads": threads}
+    return partial(spams.lasso, np.asfortranarray(X.T), **options)
+
+
+def lasso():
+    alpha, whole = 0.15, patches(TEST, size(20_000, 200))
+    atoms = learned_atoms(n_components=256, alpha=alpha)
+    holed = half_masked(whole)
+    # lassoMask multiplies alpha by the observed share. Scaling a sample by it, and its code back, undoes that.
+    shares = np.isfinite(holed).mean(axis=1, keepdims=True)
+    masked_arguments = [np.asfortranarray(a.T) for a in (np.nan_to_num(holed) * shares, atoms, np.isfinite(holed))]
+
+    def row(X, library, threads, seconds, codes):
+        return {
+            "data": "whole" if X is not holed else "half masked",
+            "library": library,
+            "threads": threads,
+            "codes_per_second": len(X) / seconds,
+            "worst_gap": lasso_gaps(X, atoms, codes, alpha).max(),
+        }
+
+    for threads in (1, 2):
+        for X in (whole, holed):
+            ours = partial(sparse_encode, X, atoms, alpha=alpha)
+            yield row(X, "spectral_nb", threads, *timed(ours, repeats=3, threads=threads))
+        seconds, codes = timed(spams_lasso(whole, atoms, alpha, threads), repeats=3, threads=threads)
+        yield row(whole, "SPAMS", threads, seconds, codes.T.toarray())
+        theirs = partial(spams.lassoMask, *masked_arguments, lambda1=alpha, mode=2, numThreads=threads)
+        seconds, codes = timed(theirs, repeats=3, threads=threads)
+        yield row(holed, "SPAMS", threads, seconds, codes.T.toarray() / shares)
+    few = whole[: size(1000, 10)]
+    for algorithm in ("lasso_lars", "lasso_cd"):
+        theirs = partial(decomposition.sparse_encode, few, atoms, alpha=alpha, algorithm=algorithm)
+        yield row(few, f"scikit-learn, {algorithm}", 1, *timed(theirs))
+
+
+def race(model, batches, cost, goal, threads=1, patience=np.inf):
+    """Feed batches to `partial_fit` until the held-out cost reaches the goal. Only the feeding is timed."""
+    seconds = 0.0
+    for done in range(0, len(batches), 5):
+        with threadpool_limits(threads):
+            start = time.perf_counter()
+            for batch in batches[done : done + 5]:
+                model.partial_fit(batch)
+            seconds += time.perf_counter() - start
+        reached = cost(model.components_)
+        if reached <= goal or seconds > patience:
+            break
+    n_batches = min(done + 5, len(batches))
+    return {"threads": threads, "batches": n_batches, "seconds": seconds, "cost": reached, "reached": reached <= goal}
+
+
+def learning():
+    alpha, n_batches = 0.15, size(400, 1)
+    X, held_out = patches(TRAINING, n_batches * BATCH).astype(np.float32), patches(TEST, size(2000, 50))
+    start, batches = X[:256].copy(), np.split(X, n_batches)
+
+    def cost(atoms):
+        return costs(held_out, atoms, sparse_encode(held_out, atoms, alpha=alpha), alpha).mean()
+
+    StructuredDictionaryLearning(dict_init=start).partial_fit(X[:8])  # Compiles.
+    goal = None
+    for threads in (1, 2):
+        options = {"lambda1": alpha, "mode": 2, "batchsize": BATCH, "iter": n_batches, "verbose": False}
+        theirs = partial(spams.trainDL, X.T, D=np.asfortranarray(start.T), numThreads=threads, **options)
+        seconds, atoms = timed(theirs, threads=threads)
+        goal = goal or cost(atoms.T)
+        result = {"threads": threads, "batches": n_batches, "seconds": seconds, "cost": cost(atoms.T)}
+        yield {"library": "SPAMS", **result, "reached": True}
+        model = StructuredDictionaryLearning(alpha=alpha, dict_init=start, random_state=0)
+        yield {"library": "spectral_nb", **race(model, batches, cost, goal, threads)}
+    model = decomposition.MiniBatchDictionaryLearning(
+        256, alpha=alpha, dict_init=start, batch_size=BATCH, fit_algorithm="cd", random_state=0
+    )
+    yield {"library": "scikit-learn", **race(model, batches, cost, goal, patience=30)}
+
+
+def binary_tree(depth):
+    """Parents numbered depth first, as SPAMS needs them."""
+    if depth == 1:
+        return np.array([-1])
+    below = binary_tree(depth - 1)
+    return np.concatenate([[-1], *(np.where(below < 0, 0, below + shift) for shift in (1, 1 + len(below)))])
+
+
+def tree():
+    from scipy.sparse import csc_matrix
+
+    alpha, parents, X = 0.03, binary_tree(8), patches(TEST, size(500, 5))
+    groups, nodes = Groups.tree(parents), np.arange(255, dtype=np.int32)
+    atoms = learned_atoms(groups=groups, alpha=alpha)
+    layout = {
+        "eta_g": np.ones(255),
+        "groups": csc_matrix((np.ones(254, dtype=bool), (nodes[1:], parents[1:])), shape=(255, 255)),
+        "own_variables": nodes,
+        "N_own_variables": np.ones(255, dtype=np.int32),
+    }
+
+    def mean_cost(codes):
+        return costs(X, atoms, codes, alpha, groups).mean()
+
+    def ours(threads, **settings):
+        return sparse_encode(X, atoms, alpha=alpha, groups=groups, **settings)
+
+    def theirs(threads, **settings):
+        arrays = np.asfortranarray(X.T), np.asfortranarray(atoms.T), np.zeros((255, len(X)), order="F")
+        options = {"loss": "square", "regul": "tree-l2", "lambda1": alpha, "numThreads": threads}
+        return spams.fistaTree(*arrays, layout, False, **options, **settings).T
+
+    optimum = mean_cost(ours(1, tol=1e-9, max_iter=50_000))
+    # SPAMS gets the cheapest setting that is accurate enough, with its own costly stopping test switched off.
+    budgets = ({"max_it": int(n), "it0": 10**6, "tol": 0.0} for n in 100 * 1.25 ** np.arange(16))
+    enough = next(budget for budget in budgets if mean_cost(theirs(1, **budget)) - optimum <= 1e-6)
+    for library, solve, settings in [("spectral_nb", ours, {}), ("SPAMS", theirs, enough)]:
+        for threads in (1, 2):
+            seconds, codes = timed(partial(solve, threads, **settings), repeats=3, threads=threads)
+            speed, excess = len(X) / seconds, mean_cost(codes) - optimum
+            yield {"library": library, "threads": threads, "codes_per_second": speed, "excess": excess}
+
+
+def direct_reweighting(X, atoms, alpha, penalty, n_steps=5):
+    """The slides' method as written: a system with one unknown for each atom, at every step of every sample."""
+    codes, weights, eta = np.empty((len(X), len(atoms))), penalty.squared_weights, penalty.exponent
+    for x, code in zip(X, codes, strict=True):
+        seen, x = atoms[:, np.isfinite(x)], x[np.isfinite(x)]
+        gram, z = seen @ seen.T, np.full(weights.shape[1], np.linalg.norm(x))
+        for _ in range(n_steps):
+            code[:] = np.linalg.solve(gram + alpha * np.diag(weights @ (1 / z)), seen @ x)
+            norms = np.sqrt(code**2 @ weights)
+            z = np.maximum(norms ** (2 - eta) * (norms**eta).sum() ** (1 - 1 / eta), 1e-30)
+    return codes
+
+
+def torus():
+    groups, X = Groups.grid((16, 16), radius=3, wrap=True), half_masked(patches(TEST, size(5000, 50)))
+    problem = {"alpha": 2e-5, "groups": groups, "exponent": 0.5}
+    atoms, few = learned_atoms(**problem), X[: size(300, 3)]
+
+    def mean_cost(codes):
+        return costs(few, atoms, codes[: len(few)], **problem).mean()
+
+    direct = partial(direct_reweighting, few, atoms, problem["alpha"], GroupPenalty(groups, 0.5))
+    seconds, codes = timed(direct, repeats=3)
+    yield {"library": "direct solve", "threads": 1, "codes_per_second": len(few) / seconds, "cost": mean_cost(codes)}
+    for threads in (1, 2):
+        seconds, codes = timed(partial(sparse_encode, X, atoms, **problem), repeats=3, threads=threads)
+        speed = len(X) / seconds
+        yield {"library": "spectral_nb", "threads": threads, "codes_per_second": speed, "cost": mean_cost(codes)}
+
+
+def nmf():
+    X, held_out = raw_patches(TRAINING, size(50_000, 600)), raw_patches(TEST, size(2000, 50))
+    batches = np.array_split(X, len(X) // BATCH) * size(10, 1)
+
+    def error(atoms):
+        codes = sparse_encode(held_out, atoms, alpha=0, positive=True)
+        return np.linalg.norm(held_out - codes @ atoms) / np.linalg.norm(held_out)
+
+    settings = {"alpha": 0, "positive": True, "atom_constraint": L2Ball(positive=True), "random_state": 0}
+    StructuredDictionaryLearning(**settings).partial_fit(X[:8])  # Compiles.
+    for n_atoms in size((16, 49), (4,)):
+        peer = decomposition.MiniBatchNMF(n_atoms, random_state=0)
+        seconds, _ = timed(partial(peer.fit, X))
+        goal = error(peer.components_)
+        result = {"threads": 1, "batches": peer.n_steps_, "seconds": seconds, "cost": goal, "reached": True}
+        yield {"library": "scikit-learn", "atoms": n_atoms, **result}
+        for threads in (1, 2):
+            model = StructuredDictionaryLearning(n_components=n_atoms, **settings)
+            yield {"library": "spectral_nb", "atoms": n_atoms, **race(model, batches, error, goal, threads)}
+
+
+FIRST_CALL = """
+import time
+import numpy as np
+from spectral_nb.dictionary import Groups, StructuredDictionaryLearning, sparse_encode
+X = np.random.default_rng(0).normal(size=(20, 8))
+X[0, 0], D = np.nan, X[1:8]
+start = time.process_time()
+{}
+print(time.process_time() - start)
+"""
+
+
+def first_call():
+    """CPU seconds of a tiny call in a new process: with nothing compiled, and then with the cache that it left."""
+    calls = {
+        "Lasso codes": "sparse_encode(X, D, alpha=0.1)",
+        "tree codes": "sparse_encode(X, D, alpha=0.1, groups=Groups.tree([-1, 0, 0, 1, 1, 2, 2]))",
+        "reweighted codes": "sparse_encode(X, D, alpha=0.1, exponent=0.5)",
+        "learning with the Lasso": "StructuredDictionaryLearning().partial_fit(X)",
+    }
+    for name, call in list(calls.items())[size(slice(None), slice(1, 2))]:
+        with tempfile.TemporaryDirectory() as folder:
+            command, environment = [sys.executable, "-c", FIRST_CALL.format(call)], {"NUMBA_CACHE_DIR": folder}
+            cold, cached = (float(subprocess.check_output(command, env=os.environ | environment)) for _ in range(2))
+        yield {"call": name, "cpu_seconds_first_ever": cold, "cpu_seconds_cached": cached}
+
+
+def stream(n_samples):
+    """Learn planted atoms from a stream with a third missing: the CPU seconds in `partial_fit`, and atoms found."""
+    rng = np.random.default_rng(0)
+    planted = rng.normal(size=(30, 40))
+    planted /= np.linalg.norm(planted, axis=1, keepdims=True)
+    model, seconds = StructuredDictionaryLearning(n_components=36, random_state=0), 0.0
+    StructuredDictionaryLearning().partial_fit(planted)  # Compiles.
+    for _ in range(n_samples // 10_000):
+        X = (rng.normal(size=(10_000, 30)) * (rng.random((10_000, 30)) < 0.1)) @ planted
+        X[rng.random(X.shape) < 1 / 3] = np.nan
+        start = time.process_time()
+        model.partial_fit(X)
+        seconds += time.process_time() - start
+    return seconds, int((abs(planted @ model.components_.T).max(axis=1) > 0.95).sum())
+
+
+def streaming():
+    for n_samples in size((10**6, 10**7), (10_000,)):
+        gigabytes, (seconds, n_found) = peak_gigabytes(stream, n_samples)
+        yield {"samples": n_samples, "cpu_seconds": seconds, "peak_gigabytes": gigabytes, "atoms_found": n_found}
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn")
+    main(lasso, learning, tree, torus, nmf, first_call, streaming, peers=["spams-bin"])

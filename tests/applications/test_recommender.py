@@ -1,0 +1,185 @@
+"""The recommender's contract: IDs, repeats, strangers, folding in, and accuracy on planted ratings."""
+
+import copy
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, KFold
+
+from benchmarks.rating_data import planted_stars, split
+from spectral_nb._src.dictionary import factorisation
+from spectral_nb.dictionary import Recommender
+
+TRAIN, TEST = split(planted_stars(150, 120), 0.2, seed=0)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return Recommender(random_state=0).fit(*TRAIN)
+
+
+@pytest.fixture
+def model(fitted):
+    return copy.deepcopy(fitted)
+
+
+@pytest.mark.parametrize(
+    "rename",
+    [lambda n: f"{n:03}", lambda n: 2**62 + n, lambda n: -n, lambda n: (n, "x"), lambda n: n if n % 2 else f"#{n}"],
+    ids=["text", "huge", "negative", "tuples", "mixed"],
+)
+def test_ids_are_only_names(fitted, rename):
+    train, test = ([(rename(u), rename(i)) for u, i in pairs.tolist()] for pairs in (TRAIN[0], TEST[0]))
+    renamed = Recommender(random_state=0).fit(train, TRAIN[1])
+    assert np.array_equal(renamed.predict(test), fitted.predict(TEST[0]))
+    assert list(renamed.recommend(rename(3)).index) == [rename(i) for i in fitted.recommend(3).index]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "Int64", "category", "string", float])
+def test_frames_match_arrays(fitted, dtype):
+    train, test = (pd.DataFrame(pairs).astype(dtype) for pairs in (TRAIN[0], TEST[0]))
+    from_frame = Recommender(random_state=0).fit(train, pd.Series(TRAIN[1]))
+    assert np.array_equal(from_frame.predict(test), fitted.predict(TEST[0]))
+
+
+def test_text_for_numbers_is_not_silently_unknown(fitted):
+    with pytest.warns(UserWarning, match="count as unknown"):
+        fitted.predict(TEST[0].astype(str))
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.integers(-2, 2)), min_size=1, max_size=30))
+def test_any_small_table_keeps_last_ratings_and_predicts_in_range(rows):
+    last = {(user, item): rating for user, item, rating in rows}
+    model = Recommender(random_state=0).fit([row[:2] for row in rows], [row[2] for row in rows])
+    cells = model.ratings_.tocoo()
+    stored = zip(model.users_[cells.row], model.items_[cells.col], cells.data, strict=True)
+    assert {(user, item): rating for user, item, rating in stored} == last
+    predictions = model.predict(list(np.ndindex(7, 7)))
+    assert (predictions >= min(last.values())).all() and (predictions <= max(last.values())).all()
+    user = rows[0][0]
+    assert set(model.recommend(user).index) == {item for item in model.items_ if (user, item) not in last}
+
+
+def test_missing_ratings_are_ignored(fitted):
+    pairs, ratings = np.vstack([TRAIN[0], TRAIN[0][:5], [[999, 999]]]), np.r_[TRAIN[1], np.full(6, np.nan)]
+    with_blanks = Recommender(random_state=0).fit(pairs, ratings)
+    assert np.array_equal(with_blanks.predict(TEST[0]), fitted.predict(TEST[0]))
+
+
+def test_units_do_not_matter(fitted):
+    rescaled = Recommender(random_state=0).fit(TRAIN[0], 1e6 + 20 * TRAIN[1])
+    assert np.allclose((rescaled.predict(TEST[0]) - 1e6) / 20, fitted.predict(TEST[0]), atol=1e-4)
+
+
+def test_strangers_get_the_biases(fitted):
+    user, item = fitted.users_[2], fitted.items_[3]
+    expected = fitted.mean_ + np.array([fitted.user_bias_[2], fitted.item_bias_[3], 0])
+    assert np.allclose(fitted.predict([(user, -1), (-1, item), (-1, -1)]), expected)
+    assert fitted.recommend(-1, 1).index[0] == fitted.items_[fitted.item_bias_.argmax()]
+
+
+def test_recommendations_are_the_best_unseen_predictions(fitted):
+    unseen = np.setdiff1d(fitted.items_, TRAIN[0][TRAIN[0][:, 0] == 7, 1])
+    predictions = fitted.predict([(7, item) for item in unseen])
+    best = fitted.recommend(7, 5)
+    assert np.allclose(best, np.sort(predictions)[::-1][:5]) and set(best.index) <= set(unseen)
+
+
+def test_folding_in_by_parts_reproduces_a_user_and_moves_nobody_else(fitted, model):
+    own = TRAIN[0][:, 0] == 7
+    pairs, ratings = [("copy", item) for item in TRAIN[0][own, 1]], TRAIN[1][own]
+    model.predict(TEST[0])  # The look-up of IDs is now cached, and must not go stale.
+    model.fold_in(pairs[:6], 6 - ratings[:6]).fold_in([*pairs, ("copy", -1)], [*ratings, 5])
+    pd.testing.assert_series_equal(model.recommend("copy"), fitted.recommend(7))
+    assert np.allclose(model.predict(TEST[0]), fitted.predict(TEST[0]))
+
+
+def test_a_refit_forgets_the_earlier_ids(model):
+    model.predict(TEST[0])
+    model.fit([("a", "x"), ("b", "y")], [1, 2])
+    assert list(model.recommend("a").index) == ["y"]
+
+
+def test_an_interrupted_refit_leaves_the_model_whole(fitted, model, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(factorisation, "update_items", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*TEST)
+    assert np.array_equal(model.predict(TEST[0]), fitted.predict(TEST[0]))
+
+
+def test_blocks_and_threads_do_not_change_the_result(fitted, monkeypatch):
+    monkeypatch.setattr(factorisation, "BLOCK_NUMBERS", 5000)
+    monkeypatch.setattr(factorisation, "n_threads", lambda: 3)
+    assert np.allclose(Recommender(random_state=0).fit(*TRAIN).predict(TEST[0]), fitted.predict(TEST[0]))
+
+
+def test_noiseless_low_rank_ratings_come_back():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(120, 2)) @ rng.normal(size=(2, 60))
+    train, test = split((np.array(list(np.ndindex(table.shape))), table.ravel()), 0.6, seed=0)
+    assert Recommender(random_state=0).fit(*train).score(*test) > 0.98
+
+
+def test_pure_noise_is_not_learned():
+    rng = np.random.default_rng(0)
+    model = Recommender(random_state=0).fit(TRAIN[0], rng.normal(size=len(TRAIN[1])))
+    assert model.predict(TEST[0]).std() < 0.15
+
+
+def test_users_who_give_everything_five_stars_do_little_harm(fitted):
+    flood = [(1000 + user, item) for user in range(5) for item in fitted.items_]
+    flooded = Recommender(random_state=0).fit(np.vstack([TRAIN[0], flood]), np.r_[TRAIN[1], [5] * len(flood)])
+    assert flooded.score(*TEST) > fitted.score(*TEST) - 0.02
+
+
+def test_no_dense_table_is_built(fitted):
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(20_000, size=(40_000, 2))
+    tracemalloc.start()
+    model = Recommender(max_iter=1, random_state=0).fit(pairs, rng.integers(1, 6, len(pairs)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(model.users_) * len(model.items_) / 2  # Half a byte for each cell.
+
+
+def test_scikit_learn_conventions(fitted):
+    assert np.array_equal(pickle.loads(pickle.dumps(fitted)).predict(TEST[0]), fitted.predict(TEST[0]))
+    with pytest.raises(NotFittedError):
+        clone(fitted).predict(TEST[0])
+    folds = KFold(2, shuffle=True, random_state=0)
+    assert GridSearchCV(fitted, {"n_components": [1, 4]}, cv=folds).fit(*TRAIN).best_score_ > 0.1
+    assert fitted.predict([]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "ratings", "settings", "message"),
+    [
+        ([], [], {}, "no ratings"),
+        ([(1, 2, 3)], [1], {}, "two columns"),
+        ([(1, 2), (None, 2)], [1, 2], {}, "first in row 1"),
+        ([(1, 2)], [1, 2], {}, "one number for each"),
+        ([(1, 2)], ["good"], {}, "must be numbers"),
+        ([(1, 2)], [np.inf], {}, "infinity"),
+        ([(1, 2)], [1], {"n_components": 0}, "n_components"),
+        ([(1, 2)], [1], {"max_iter": 0}, "max_iter"),
+    ],
+)
+def test_mistakes_are_named(pairs, ratings, settings, message):
+    with pytest.raises(ValueError, match=message):
+        Recommender(**settings).fit(pairs, ratings)
+
+
+def test_an_impossible_model_is_refused_at_once():
+    pairs = np.repeat(np.arange(20_000)[:, None], 2, axis=1)
+    with pytest.raises(MemoryError, match="Lower n_components"):
+        Recommender(n_components=10_000).fit(pairs, np.ones(len(pairs)))
