@@ -10,6 +10,7 @@ __all__ = ['Limit', 'frequent_substrings', 'Basis', 'FrequentBasis', 'Alphabetic
 
 # %% ../../../nbs/sequences/04_basis.ipynb #65931b16
 from collections.abc import Hashable
+from functools import partial
 from itertools import chain, islice, product
 from typing import Protocol, TypeVar
 
@@ -18,56 +19,53 @@ from sklearn.base import BaseEstimator
 
 from ..base.arrays import IntArray
 from ..base.validation import check_memory, check_number
-from .corpus import Corpus, Sequences, encode
+from .corpus import Alphabet, Corpus, Sequences, encode
+from .counting import BACKWARDS, FORWARDS, Tally, Trie, longest_matches, tally_all
+from .streaming import Source, as_source
 
 Limit = TypeVar("Limit")
 
 # %% ../../../nbs/sequences/04_basis.ipynb #bae802ea
-def _tally(keys: IntArray, n_keys: int) -> tuple[IntArray, IntArray, IntArray]:
-    """`np.unique` with its inverse and counts, without sorting when a table of all keys is small."""
-    if n_keys > 8 * len(keys):
-        return np.unique(keys, return_inverse=True, return_counts=True)
-    counts = np.bincount(keys, minlength=n_keys)
-    distinct = np.flatnonzero(counts)
-    index = np.empty(n_keys, np.int32)
-    index[distinct] = np.arange(len(distinct))
-    return distinct, index[keys], counts[distinct]
+def _tally_followers(
+    trie: Trie, length: int, end: int, direction: int, text: IntArray, start: int, stop: int
+) -> Tally:
+    """Keys `string * (end + 1) + symbol` for the trie's strings, which all have this length."""
+    string_at = np.full(len(trie.parents), -1)
+    string_at[trie.members] = np.arange(len(trie.members))
+    strings = string_at[longest_matches(trie, text, end, start, stop, direction)]
+    cuts = np.flatnonzero(strings >= 0)
+    followers = text[cuts + (start + length if direction == FORWARDS else start - length - 1)]
+    return Tally.of(strings[cuts] * (end + 1) + followers, len(trie.members) * (end + 1))
 
 
-def _ranked(levels: list[IntArray], counts: IntArray, size: int | None, like: Corpus) -> Corpus:
-    """The `size` most frequent of the strings in `levels`, which holds one array of rows for each length."""
-    lengths = np.repeat(np.arange(len(levels)), [len(level) for level in levels])
-    strings = Corpus.from_ids(np.concatenate([level.ravel() for level in levels]), lengths, like.alphabet)
-    return strings.take(np.argsort(-counts, kind="stable")[:size])
+def _as_strings(levels: list[IntArray], direction: int, alphabet: Alphabet) -> Corpus:
+    """From one array of rows for each length, which were grown in this direction."""
+    lengths = np.concatenate([np.full(len(level), level.shape[1]) for level in levels])
+    return Corpus.from_ids(
+        np.concatenate([level[:, ::direction].ravel() for level in levels]), lengths, alphabet
+    )
 
 # %% ../../../nbs/sequences/04_basis.ipynb #9166ee00
-def frequent_substrings(corpus: Corpus, size: int | None, max_length: int, with_end: bool) -> Corpus:
-    """The `size` most frequent substrings; ties go to the shorter. `with_end` lets them end with the end mark."""
-    text, end = corpus.text, corpus.n_symbols
-    levels, all_counts = [np.zeros((1, 0), np.int32)], np.array([len(text)])
-    positions, nodes = np.arange(len(text)), np.zeros(len(text), np.int64)
+def frequent_substrings(
+    source: Source, size: int | None, max_length: int, with_end: bool, direction: int = FORWARDS
+) -> Corpus:
+    """The `size` most frequent substrings; ties go to the shorter. `with_end` lets them run into the end mark."""
+    end, running = source.n_symbols, np.zeros((1, 0), np.int64)
+    levels, all_counts = [running], np.array([source.n_steps])
     bar = 0  # The count that a longer string must beat.
-    while len(levels) <= max_length and len(positions):
-        keys, key_at, counts = _tally(nodes * (end + 1) + text[positions], len(levels[-1]) * (end + 1))
+    while len(levels) <= max_length and len(running):
+        trie = Trie.of(_as_strings([running], direction, source.alphabet), direction)
+        keys, counts = tally_all(source, partial(_tally_followers, trie, running.shape[1], end, direction))
         parents, symbols = np.divmod(keys, end + 1)
         kept = (counts > bar) & (with_end | (symbols != end))
-        levels.append(np.column_stack([levels[-1][parents[kept]], symbols[kept]]).astype(np.int32))
+        levels.append(np.column_stack([running[parents[kept]], symbols[kept]]))
         all_counts = np.append(all_counts, counts[kept])
         if size is not None and len(all_counts) >= size:
             bar = np.partition(all_counts, -size)[-size]
-        if len(levels) <= max_length:
-            nodes = np.where((counts > bar) & (symbols != end), np.cumsum(kept) - 1, -1)[key_at]
-            alive = np.flatnonzero(nodes >= 0)
-            positions, nodes = positions[alive] + 1, nodes[alive]
-    return _ranked(levels, all_counts, size, corpus)
+        running = levels[-1][((counts > bar) & (symbols != end))[kept]]
+    return _as_strings(levels, direction, source.alphabet).take(np.argsort(-all_counts, kind="stable")[:size])
 
 # %% ../../../nbs/sequences/04_basis.ipynb #d235acc8
-def _mirrored(corpus: Corpus) -> Corpus:
-    """Each sequence written backwards."""
-    flipped = Corpus.from_ids(corpus.symbols[::-1], corpus.lengths[::-1], corpus.alphabet)
-    return flipped.take(np.arange(len(corpus))[::-1])
-
-
 def _both_sides(name: str, value: Limit | tuple[Limit, Limit], optional: bool = False) -> tuple[Limit, Limit]:
     """A limit for the prefixes and one for the suffixes."""
     pair = value if isinstance(value, tuple | list) else (value, value)
@@ -82,7 +80,7 @@ def _both_sides(name: str, value: Limit | tuple[Limit, Limit], optional: bool = 
 
 # %% ../../../nbs/sequences/04_basis.ipynb #a3659a2b
 class Basis(Protocol):
-    def select(self, sequences: Corpus, anchored: bool) -> tuple[Sequences, Sequences]:
+    def select(self, sequences: Sequences, anchored: bool) -> tuple[Sequences, Sequences]:
         """Lists of prefixes and of suffixes. If `anchored`, a prefix may begin and a suffix may end with `END`."""
 
 
@@ -107,13 +105,13 @@ class FrequentBasis(BaseEstimator):  # type: ignore[misc]
 
     def select(self, sequences: Sequences, anchored: bool = False) -> tuple[Corpus, Corpus]:
         """The prefixes and the suffixes, each from the most frequent down."""
-        corpus, n_dropped = encode(sequences), int(not self.include_empty)
+        corpus, n_dropped = as_source(sequences), int(not self.include_empty)
         n_prefixes, n_suffixes = _both_sides("size", self.size, optional=True)
         prefix_length, suffix_length = _both_sides("max_length", self.max_length)
         n_prefixes = n_prefixes and n_prefixes + n_dropped
         prefixes = suffixes = frequent_substrings(corpus, n_suffixes, suffix_length, anchored)
         if anchored:
-            prefixes = _mirrored(frequent_substrings(_mirrored(corpus), n_prefixes, prefix_length, True))
+            prefixes = frequent_substrings(corpus, n_prefixes, prefix_length, True, BACKWARDS)
         elif (n_prefixes, prefix_length) != (n_suffixes, suffix_length):
             prefixes = frequent_substrings(corpus, n_prefixes, prefix_length, False)
         return prefixes.take(np.arange(n_dropped, len(prefixes))), suffixes
@@ -130,7 +128,7 @@ class AlphabeticalBasis(BaseEstimator):  # type: ignore[misc]
         """The prefixes and the suffixes. None of them is anchored."""
         n_prefixes, n_suffixes = _both_sides("size", self.size)
         check_memory(400 * (n_prefixes + n_suffixes), f"A basis of size {self.size}", "Lower its size.")
-        alphabet = encode(sequences).alphabet
+        alphabet = as_source(sequences).alphabet
 
         def first(size: int, shortest: int) -> list[tuple[Hashable, ...]]:
             strings = (product(alphabet, repeat=length) for length in range(shortest, shortest + size))

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Symbols', 'Sequences', 'Alphabet', 'END', 'UNSEEN', 'Corpus', 'encode']
+__all__ = ['Symbols', 'Sequences', 'Alphabet', 'END', 'UNSEEN', 'Corpus', 'in_order', 'encode', 'recode']
 
 # %% ../../../nbs/sequences/00_corpus.ipynb #4f904e3a
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
@@ -63,6 +63,11 @@ class Corpus:
     def n_symbols(self) -> int:
         """The size of the alphabet, which is also the code of the end mark."""
         return len(self.alphabet)
+
+    @property
+    def n_steps(self) -> int:
+        """The number of symbols and ends."""
+        return len(self.text)
 
     @property
     def lengths(self) -> IntArray:
@@ -159,6 +164,10 @@ def _distinct_symbols(sequences: list[Symbols]) -> set[Hashable]:
 def _sort_key(symbol: Any) -> tuple[str, Any]:
     return type(symbol).__name__, tuple(map(_sort_key, symbol)) if isinstance(symbol, tuple) else symbol
 
+
+def in_order(symbols: Iterable[Hashable]) -> Alphabet:
+    return tuple(sorted(symbols, key=_sort_key))
+
 # %% ../../../nbs/sequences/00_corpus.ipynb #72bf7f5c
 def encode(sequences: Sequences, alphabet: Alphabet | None = None, *, marks: bool = False) -> Corpus:
     """Code `sequences` over `alphabet`, or over their own symbols. With `marks`, they may contain `END`."""
@@ -167,8 +176,13 @@ def encode(sequences: Sequences, alphabet: Alphabet | None = None, *, marks: boo
     listed = _as_list(sequences)
     symbols = [_plain(symbol) for symbol in _distinct_symbols(listed) if not (marks and symbol is END)]
     if alphabet is None:
-        alphabet = tuple(sorted(symbols, key=_sort_key))
+        alphabet = in_order(symbols)
     code_of = {symbol: code for code, symbol in enumerate((*alphabet, END))}
     lengths = np.fromiter(map(len, listed), np.int64, len(listed))
     codes = map(code_of.get, chain.from_iterable(listed), repeat(UNSEEN))
     return Corpus.from_ids(np.fromiter(codes, np.int32, lengths.sum()), lengths, alphabet)
+
+
+def recode(corpus: Corpus, alphabet: Alphabet) -> Corpus:
+    """The same sequences over another alphabet, without decoding them."""
+    return Corpus(encode([corpus.alphabet], alphabet).text[corpus.text], corpus.offsets, alphabet)

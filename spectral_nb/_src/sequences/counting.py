@@ -6,10 +6,13 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['FORWARDS', 'BACKWARDS', 'CHUNK_STEPS', 'Trie', 'longest_matches', 'Tally', 'Counts', 'count_cuts']
+__all__ = ['FORWARDS', 'BACKWARDS', 'CHUNK_STEPS', 'Trie', 'longest_matches', 'Tally', 'add_tallies', 'tally_all', 'Counts',
+           'count_cuts']
 
 # %% ../../../nbs/sequences/05_counting.ipynb #567620aa
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +22,7 @@ from ..base.arrays import IntArray
 from ..base.kernels import iter_chunks, kernel
 from ..base.progress import progress
 from .corpus import Corpus
+from .streaming import Source, total
 from .transitions import Arcs
 
 # %% ../../../nbs/sequences/05_counting.ipynb #529e7ffc
@@ -102,19 +106,61 @@ class Tally(NamedTuple):
     keys: IntArray
     counts: IntArray
 
-    @classmethod
-    def merge(cls, tallies: list[Tally]) -> Tally:
-        if len(tallies) == 1:
-            return tallies[0]
-        keys, counts = map(np.concatenate, zip(*tallies, strict=True))
-        order = np.argsort(keys, kind="stable")
-        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        return cls(keys[order[firsts]], np.add.reduceat(counts[order], firsts))
+    @staticmethod
+    def of(keys: IntArray, n_keys: int) -> Tally:
+        if n_keys > 8 * len(keys):
+            return Tally(*np.unique(keys, return_counts=True))
+        counts = np.bincount(keys)  # A small table of all keys saves the sort.
+        return Tally(np.flatnonzero(counts), counts[counts > 0])
+
+
+@kernel
+def _merge(first: Tally, second: Tally, keys: IntArray, counts: IntArray) -> int:
+    """Add two tallies into `keys` and `counts`, and return how much of those was needed."""
+    i = j = size = 0
+    while i < len(first.keys) or j < len(second.keys):
+        is_first = j == len(second.keys) or (i < len(first.keys) and first.keys[i] <= second.keys[j])
+        keys[size], counts[size] = first.keys[i] if is_first else second.keys[j], 0
+        if is_first:
+            counts[size], i = first.counts[i], i + 1
+        if j < len(second.keys) and second.keys[j] == keys[size]:
+            counts[size], j = counts[size] + second.counts[j], j + 1
+        size += 1
+    return size
+
+
+def add_tallies(tallies: Iterable[Tally]) -> Tally:
+    """The sum. Only tallies of similar size are merged, which keeps both time and memory in proportion."""
+    pile: list[Tally] = []
+
+    def merge_last_two() -> None:
+        first, second = pile.pop(), pile.pop()
+        keys, counts = (np.empty(len(first.keys) + len(second.keys), np.int64) for _ in range(2))
+        size = _merge(first, second, keys, counts)
+        pile.append(Tally(keys[:size], counts[:size]))
+
+    for tally in tallies:
+        pile.append(tally)
+        while len(pile) > 1 and 4 * len(pile[-1].keys) >= len(pile[-2].keys):
+            merge_last_two()
+    while len(pile) > 1:
+        merge_last_two()
+    return pile[0] if pile else Tally(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 CHUNK_STEPS = 2**18
 
 
+def tally_all(source: Source, tally: Callable[[IntArray, int, int], Tally]) -> Tally:
+    """The sum of `tally(text, start, stop)` over all chunks of all pieces of a corpus."""
+    return total(source, partial(_tally_piece, tally), add_tallies)
+
+
+def _tally_piece(tally: Callable[[IntArray, int, int], Tally], piece: Corpus, first: int) -> Tally:
+    chunks = iter_chunks(partial(tally, piece.text), piece.n_steps, CHUNK_STEPS)
+    return add_tallies(progress(chunks, "Counting", -(-piece.n_steps // CHUNK_STEPS)))
+
+# %% ../../../nbs/sequences/05_counting.ipynb #d69e5f77
 @dataclass(frozen=True)
 class Counts:
     """The tables `N` and `N_c`, with the matrices that spread them over the basis."""
@@ -125,31 +171,33 @@ class Counts:
     suffix_spread: sparse.csr_array
 
 
-def count_cuts(corpus: Corpus, prefixes: Corpus, suffixes: Corpus) -> Counts:
+def _tally_cuts(before: Trie, after: Trie, end: int, text: IntArray, start: int, stop: int) -> Tally:
+    n_rows, n_columns, symbols = len(before.parents), len(after.parents), text[start:stop].astype(np.int64)
+    rows = longest_matches(before, text, end, start, stop, BACKWARDS)
+    columns = longest_matches(after, text, end, start, min(stop + 1, len(text)), FORWARDS)
+    inner = np.flatnonzero(symbols != end)
+    triples = (symbols[inner] * n_rows + rows[inner]) * n_columns + columns[inner + 1]
+    pairs = (end * n_rows + rows) * n_columns + columns[: stop - start]
+    return Tally.of(np.append(triples, pairs), (end + 1) * n_rows * n_columns)
+
+
+def count_cuts(source: Source, prefixes: Corpus, suffixes: Corpus) -> Counts:
     """Count the basis at every cut of the corpus. All three must have the same alphabet."""
-    before, after = Trie.of(prefixes, BACKWARDS), Trie.of(suffixes, FORWARDS)
-    text, end = corpus.text, corpus.n_symbols
-    shape = (end + 1, len(before.parents), len(after.parents))
-
-    def tally(start: int, stop: int) -> tuple[Tally, Tally]:
-        rows = longest_matches(before, text, end, start, stop, BACKWARDS)
-        columns = longest_matches(after, text, end, start, min(stop + 1, len(text)), FORWARDS)
-        inner = np.flatnonzero(text[start:stop] != end)
-        pairs = rows * shape[2] + columns[: stop - start]
-        triples = np.ravel_multi_index((text[start + inner], rows[inner], columns[inner + 1]), shape)
-        return Tally(*np.unique(pairs, return_counts=True)), Tally(*np.unique(triples, return_counts=True))
-
-    pending: tuple[list[Tally], list[Tally]] = ([], [])
-    for tallies in progress(
-        iter_chunks(tally, len(text), CHUNK_STEPS), "Counting", -(-len(text) // CHUNK_STEPS)
-    ):
-        for pile, new in zip(pending, tallies, strict=True):
-            pile.append(new)
-            # Merging only when the pile has doubled keeps both time and memory in proportion.
-            if sum(len(part.keys) for part in pile) > 2 * len(pile[0].keys) + 8 * CHUNK_STEPS:
-                pile[:] = [Tally.merge(pile)]
-    pairs, triples = map(Tally.merge, pending)
-    table = sparse.csr_array((pairs.counts.astype(float), np.divmod(pairs.keys, shape[2])), shape=shape[1:])
-    symbols, rows, columns = np.unravel_index(triples.keys, shape)
-    arcs = Arcs.of(end, symbols, rows, columns, triples.counts.astype(float))
+    before, after, end = Trie.of(prefixes, BACKWARDS), Trie.of(suffixes, FORWARDS), source.n_symbols
+    shape = len(before.parents), len(after.parents)
+    keys, counts = tally_all(source, partial(_tally_cuts, before, after, end))
+    pointers = np.searchsorted(keys, np.arange(end + 1) * shape[0] * shape[1]).astype(np.int64)
+    weights, rows, columns = (
+        counts.astype(float),
+        np.empty(len(keys), np.int32),
+        np.empty(len(keys), np.int32),
+    )
+    del counts  # These may be the largest arrays of a whole fit.
+    np.divmod(
+        np.remainder(keys, shape[0] * shape[1], out=keys), shape[1], out=(rows, columns), casting="unsafe"
+    )
+    del keys
+    triples, pairs = slice(pointers[-1]), slice(pointers[-1], None)
+    table = sparse.csr_array((weights[pairs], (rows[pairs], columns[pairs])), shape=shape)
+    arcs = Arcs(pointers, rows[triples], columns[triples], weights[triples])
     return Counts(table, arcs, before.spread(), after.spread())

@@ -24,6 +24,7 @@ from ..base.validation import check_choice, check_memory, check_number, require_
 from .basis import Basis, FrequentBasis
 from .corpus import END, UNSEEN, Alphabet, Corpus, Sequences, encode
 from .counting import count_cuts
+from .streaming import Source, as_source
 from .transitions import Arcs, Transitions
 from .wfa import OPEN_SIDES, WFA
 
@@ -140,6 +141,8 @@ class Hankel:
     ) -> Hankel:
         """Estimate the blocks from a sample.
 
+        - `sequences`: a list; a Dask bag, which is counted on its workers; or any other iterable, such as
+          `stream_sequences(path)`, which is read once and kept in a temporary file at four bytes a symbol.
         - `basis`: by default `FrequentBasis()`. Strings with symbols that are not in the sample are left out.
         - `statistic`: "anchored", "string", "prefix", "suffix" or "substring".
         - `scale`: whether to divide rows and columns by the square roots of their counts.
@@ -147,7 +150,7 @@ class Hankel:
         """
         basis = FrequentBasis() if basis is None else basis
         check_hankel_options(basis, statistic, projection)
-        corpus = encode(sequences)
+        corpus = as_source(sequences)
         if len(corpus) == 0:
             raise ValueError("There are no sequences to learn from.")
         hankel = _counted(corpus, *basis.select(corpus, statistic == "anchored"), statistic, scale)
@@ -230,7 +233,7 @@ class Hankel:
         return f"<Hankel: {self.shape[0]:,} x {self.shape[1]:,}, {self.statistic}, {len(self.alphabet):,} symbols>"
 
 # %% ../../../nbs/sequences/06_hankel.ipynb #958a7cab
-def _counted(corpus: Corpus, prefixes: Sequences, suffixes: Sequences, statistic: str, scale: bool) -> Hankel:
+def _counted(corpus: Source, prefixes: Sequences, suffixes: Sequences, statistic: str, scale: bool) -> Hankel:
     prefixes, rows = _side(prefixes, corpus.alphabet, statistic, "prefixes")
     suffixes, columns = _side(suffixes, corpus.alphabet, statistic, "suffixes")
     counts, n = count_cuts(corpus, rows, columns), len(corpus)

@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Prepared', 'SequenceModel', 'perplexity', 'symbol_error_rate']
+__all__ = ['MOST_SAMPLED_STEPS', 'Prepared', 'SequenceModel', 'perplexity', 'symbol_error_rate']
 
 # %% ../../../nbs/sequences/16_model.ipynb #47d5dfd3
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
@@ -23,9 +23,11 @@ from ..base.arrays import FloatArray, Seed, as_generator
 from ..base.validation import check_memory, check_number, require_methods
 from .basis import Basis, FrequentBasis
 from .corpus import END, Corpus, Sequences, Symbols, encode
+from .display import describe
 from .hankel import Hankel, RandomProjection, check_hankel_options
 from .mixture import Mixture
 from .prediction import Repair, WFAPredictor, best_repair, unigram_of
+from .refinement import refine
 from spectral_nb._src.sequences.selection import (
     Learner,
     choose,
@@ -34,24 +36,36 @@ from spectral_nb._src.sequences.selection import (
     leaves_a_choice,
     with_params,
 )
+from .streaming import Source, as_source, is_streamed, pieces, thinned
 from .svd import SVDLearner
 
 # %% ../../../nbs/sequences/16_model.ipynb #8c76d03e
+MOST_SAMPLED_STEPS = 2_000_000
+
+
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """The training data, with its split and its counts made when first needed."""
 
-    corpus: Corpus
+    source: Source
     options: dict[str, Any]  # Of `Hankel.from_sequences`.
     seed: int
 
     @cached_property
     def hankel(self) -> Hankel:
-        return Hankel.from_sequences(self.corpus, **self.options)
+        return Hankel.from_sequences(self.source, **self.options)
+
+    @cached_property
+    def unigram(self) -> FloatArray:
+        return unigram_of(self.source)
+
+    @cached_property
+    def sample(self) -> Corpus:
+        return thinned(self.source, MOST_SAMPLED_STEPS)
 
     @cached_property
     def split(self) -> tuple[Corpus, Corpus]:
-        return hold_out(self.corpus, np.random.default_rng(self.seed))
+        return hold_out(self.sample, np.random.default_rng(self.seed))
 
     @cached_property
     def trial_hankel(self) -> Hankel:
@@ -66,7 +80,7 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
     - `learner`: by default `SVDLearner()`. If its size is left open, that and the repair of negative weights are
       chosen on a held-out part of the data, and the final model is then learned from all of it.
     - `basis`, `statistic`, `scale`, `projection`: as in `Hankel.from_sequences`.
-    - `refine`: also run Baum-Welch from the spectral states, and mix both automata with a Kneser-Ney n-gram.
+    - `refine`: also run Baum-Welch from the spectral states, and mix the automata with a Kneser-Ney n-gram.
       Slower, and more accurate.
     - `random_state`: seeds the held-out split and the refinement.
 
@@ -75,8 +89,9 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
     - `classes_`: the symbols in sorted order, then `END`.
     - `wfa_`: the spectral automaton, with its raw signed weights; `learner_`: the learner with its size fixed.
     - `selection_`: a row for each size tried, with its held-out `"score"`.
-    - `parts_`: with `refine`, a row for each part of the mixture, with its weight and held-out perplexity.
-    - `refined_wfa_`: with `refine`, the Baum-Welch automaton, whose weights are probabilities.
+    - `parts_`: with `refine`, a row for each part of the mixture, with its `"size"` (states, or the n-gram's
+      order), `"weight"` and held-out `"perplexity"`.
+    - `refined_wfa_`: with `refine`, the best Baum-Welch automaton, whose weights are probabilities.
 
     A symbol that was not in the training data is read as "some symbol", and is charged the fixed probability
     `unseen_probability_`: one over the number of training steps plus the number of classes.
@@ -102,7 +117,10 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, sequences: Sequences, y: None = None) -> Self:
-        """Learn from a list of sequences. `y` is ignored."""
+        """Learn from sequences: a list, a stream or a Dask bag, as in `Hankel.from_sequences`. `y` is ignored.
+
+        The size is chosen, and the refinement trained, on a sample of at most two million symbols.
+        """
         require_methods(self._learner, "learner", "learn")
         return self._fit_prepared(self._prepare(sequences))
 
@@ -115,13 +133,12 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
         options = {name: getattr(self, name) for name in ["statistic", "scale", "projection"]}
         options["basis"] = FrequentBasis() if self.basis is None else self.basis
         check_hankel_options(options["basis"], self.statistic, self.projection)
-        corpus = encode(sequences)
-        if len(corpus) == 0:
+        source = as_source(sequences)
+        if len(source) == 0:
             raise ValueError("There are no sequences to learn from.")
-        return Prepared(corpus, options, int(as_generator(self.random_state).integers(2**63)))
+        return Prepared(source, options, int(as_generator(self.random_state).integers(2**63)))
 
     def _fit_prepared(self, data: Prepared) -> Self:
-        corpus = data.corpus
         params, tried, repair = {}, [], Repair()
         if self.refine or leaves_a_choice(self._learner):
             train, held_out = data.split
@@ -129,11 +146,24 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
             params, trial, tried = choose(self._learner, data.trial_hankel, lambda wfa: repaired(wfa)[1])
             repair, _ = repaired(trial)
         learner = with_params(self._learner, params)
-        spectral = WFAPredictor(learn(learner, data.hankel), unigram_of(corpus), repair)
+        spectral = WFAPredictor(learn(learner, data.hankel), data.unigram, repair)
+        unseen = 1 / (data.source.n_steps + len(data.unigram))
+        if self.refine:
+            trial_predictor, rng = (
+                WFAPredictor(trial, unigram_of(train), repair),
+                np.random.default_rng(data.seed + 1),
+            )
+            parts, weights, self.parts_, self.refined_wfa_ = refine(
+                spectral, trial_predictor, data.sample, data.split, rng
+            )
+        else:
+            parts, weights = (spectral,), (1.0,)
+            for name in ["parts_", "refined_wfa_"]:  # Of an earlier fit.
+                vars(self).pop(name, None)
+
         self.learner_, self.wfa_, self.selection_ = learner, spectral.wfa, tried
-        self.classes_ = np.fromiter([*corpus.alphabet, END], object)
-        self.unseen_probability_ = 1 / (len(corpus.text) + len(self.classes_))
-        self._mixture = Mixture((spectral,), (1.0,), self.unseen_probability_)
+        self.classes_ = np.fromiter([*data.source.alphabet, END], object)
+        self.unseen_probability_, self._mixture = unseen, Mixture(parts, weights, unseen)
         return self
 
     def predict(self, prefixes: Sequences) -> NDArray[Any]:
@@ -159,15 +189,16 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
 
     def score_samples(self, sequences: Sequences) -> FloatArray:
         """The log-probability of each sequence: the sum over its steps."""
-        corpus = self._encode(sequences)
-        return np.add.reduceat(np.log(self._mixture.probabilities(corpus)), corpus.offsets[:-1])
+        return np.concatenate([np.zeros(0), *(scores for scores, _ in self._scored_pieces(sequences))])
 
     def score(self, sequences: Sequences, y: None = None) -> float:
         """The mean log-probability of a step, which is minus the log of the perplexity."""
-        corpus = self._encode(sequences)
-        if len(corpus) == 0:
+        total, n_steps = sum(
+            (np.array([own.sum(), n]) for own, n in self._scored_pieces(sequences)), np.zeros(2)
+        )
+        if n_steps == 0:
             raise ValueError("There are no sequences to score.")
-        return float(self.score_samples(corpus).sum() / len(corpus.text))
+        return float(total / n_steps)
 
     def sample(
         self, n_samples: int = 1, *, prefix: Symbols = (), max_length: int = 10_000, random_state: Seed = None
@@ -188,6 +219,25 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
     def _encode(self, sequences: Sequences) -> Corpus:
         check_is_fitted(self)
         return encode(sequences, self.wfa_.alphabet)
+
+    def _scored_pieces(self, sequences: Sequences) -> Iterator[tuple[FloatArray, int]]:
+        """The scores of a few sequences at a time, with their number of steps."""
+        check_is_fitted(self)
+        for corpus in map(self._encode, pieces(sequences) if is_streamed(sequences) else [sequences]):
+            yield (
+                np.add.reduceat(np.log(self._mixture.probabilities(corpus)), corpus.offsets[:-1]),
+                corpus.n_steps,
+            )
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "wfa_"):
+            return {"text/plain": repr(self)}
+        return {
+            "text/plain": repr(self),
+            "text/html": describe(
+                self.wfa_, repr(self), getattr(self, "parts_", []), getattr(self, "refined_wfa_", None)
+            ),
+        }
 
     def _distributions(self, corpus: Corpus, ends_only: bool) -> FloatArray:
         n_bytes = 16 * len(self.classes_) * (len(corpus) if ends_only else len(corpus.text))

@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..base.arrays import FloatArray, IntArray
 from ..base.kernels import fast_kernel, map_chunks
 from .corpus import UNSEEN, Corpus
+from .streaming import Source, total
 from .transitions import Transitions, advance
 from .wfa import WFA
 
@@ -41,10 +42,14 @@ class Repair(NamedTuple):
         )
 
 
-def unigram_of(corpus: Corpus) -> FloatArray:
+def _symbol_counts(piece: Corpus, first: int) -> Any:
+    return np.bincount(piece.text, minlength=piece.n_symbols + 1)
+
+
+def unigram_of(source: Source) -> FloatArray:
     """The frequency of each symbol and of the end, with one added to each count."""
-    counts = np.bincount(corpus.text, minlength=corpus.n_symbols + 1) + 1.0
-    return counts / counts.sum()  # type: ignore[no-any-return]
+    counts = total(source, _symbol_counts, sum) + 1.0
+    return np.asarray(counts / counts.sum())
 
 # %% ../../../nbs/sequences/08_prediction.ipynb #5b1902d2
 @fast_kernel

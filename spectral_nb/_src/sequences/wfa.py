@@ -19,6 +19,7 @@ from ..base.arrays import FloatArray, IntArray
 from ..base.kernels import fast_kernel, map_chunks
 from ..base.validation import check_choice, check_finite
 from .corpus import UNSEEN, Alphabet, Sequences, Symbols, encode
+from .display import describe
 from .transitions import Transitions, advance
 
 # %% ../../../nbs/sequences/02_wfa.ipynb #566d2326
@@ -193,6 +194,9 @@ class WFA:
             _move_side(self.final, self.total, *after),
         )
         return WFA(initial, self.transitions, final, self.alphabet)
+
+    def _repr_html_(self) -> str:
+        return describe(self, "WFA")
 
     def __repr__(self) -> str:
         return f"<WFA: {self.n_states:,} states, {len(self.alphabet):,} symbols>"

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Chunk', 'Pair', 'pair_up', 'PairTable', 'as_codes', 'recode', 'encode_both']
+__all__ = ['Chunk', 'Pair', 'pair_up', 'PairTable', 'as_codes', 'encode_both']
 
 # %% ../../../nbs/transducers/00_pairs.ipynb #4d98b7fc
 from collections.abc import Hashable
@@ -79,11 +79,6 @@ def as_codes(corpus: Corpus) -> list[list[int]]:
     """Each sequence as a list of its codes."""
     codes = corpus.text.tolist()
     return [codes[start : stop - 1] for start, stop in pairwise(corpus.offsets.tolist())]
-
-
-def recode(corpus: Corpus, alphabet: Alphabet) -> Corpus:
-    """The same sequences over another alphabet, without decoding them."""
-    return Corpus(encode([corpus.alphabet], alphabet).text[corpus.text], corpus.offsets, alphabet)
 
 
 def encode_both(inputs: Sequences, outputs: Sequences) -> tuple[Corpus, Corpus]:

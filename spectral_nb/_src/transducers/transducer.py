@@ -24,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..base.arrays import BoolArray, FloatArray, Seed, as_generator
 from ..base.validation import check_choice, check_number, require_methods
 from ..sequences.basis import Basis, FrequentBasis
-from ..sequences.corpus import END, Corpus, Sequences, encode
+from ..sequences.corpus import END, Corpus, Sequences, encode, recode
 from ..sequences.hankel import Hankel, RandomProjection, check_hankel_options
 from ..sequences.prediction import WFAPredictor, unigram_of
 from ..sequences.selection import Learner, learn, leaves_a_choice, with_params
@@ -32,7 +32,7 @@ from ..sequences.svd import SVDLearner
 from .alignment import known_alignments, learn_alignment
 from .decoding import DECODERS, BeamDecoder
 from .errors import word_error_rate
-from .pairs import Pair, PairTable, encode_both, pair_up, recode
+from .pairs import Pair, PairTable, encode_both, pair_up
 from .ranking import Ranking, choose_size, hold_out_inputs, rank_outputs
 from .refinement import Committee
 
