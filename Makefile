@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-BENCHMARKS := $(filter-out harness __init__,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS := $(filter-out harness _% thesis%,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: demo test lint chapters export lab docs data bench bench-quick
 

@@ -31,14 +31,24 @@ Row = dict[str, Any]
 Benchmark = Callable[[], Iterable[Row]]
 
 
+def processor_seconds() -> float:
+    """Of this process and of the programs that it has run, as some peers are programs."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def timed(call: Callable[[], Any], *, repeats: int = 1, threads: int = 1) -> tuple[float, Any]:
-    """The least wall-clock seconds that `call` takes, and its result. Compile kernels beforehand."""
+    """The least seconds that `call` takes, and its result. Compile kernels beforehand.
+
+    One thread is timed by the processor's clock, which other work disturbs less, and more by the wall's.
+    """
+    clock = processor_seconds if threads == 1 else time.perf_counter
     best = float("inf")
     with threadpool_limits(threads):
         for _ in range(1 if QUICK else repeats):
-            start = time.perf_counter()
+            start = clock()
             result = call()
-            best = min(best, time.perf_counter() - start)
+            best = min(best, clock() - start)
     return best, result
 
 
