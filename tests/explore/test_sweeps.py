@@ -1,0 +1,201 @@
+"""A sweep gives what separate fits give, shares its work, and survives failures and interruptions."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+
+from spectral_nb import metrics
+from spectral_nb._src.explore import sweeps
+from spectral_nb._src.explore.sweeps import sweep
+from spectral_nb._src.optim.regression import CompressedRegression
+from spectral_nb._src.sequences import convex, svd
+from spectral_nb.dictionary import Groups, Recommender, StructuredDictionaryLearning
+from spectral_nb.sequences import ConvexLearner, FrequentBasis, Hankel, SequenceModel, SVDLearner, Transducer
+
+rng = np.random.default_rng(0)
+WORDS = ["".join(rng.choice(["ab", "ba", "cab", "c"], rng.integers(1, 5))) for _ in range(500)]
+TRAIN, VALID = WORDS[:400], WORDS[400:]
+GRID = {"basis__size": [12, 25], "learner__n_states": [2, 6, 4]}
+
+
+def model(learner=None):
+    return SequenceModel(learner=learner or SVDLearner(), basis=FrequentBasis(size=25), random_state=0)
+
+
+def untimed(runs):
+    return runs.drop(columns=["fit_seconds", "score_seconds"])
+
+
+def refitted(code, train):
+    namespace = {"train": train}
+    exec(code, namespace)
+    return namespace["model"]
+
+
+@pytest.fixture
+def calls_of(monkeypatch):
+    """Starts recording the arguments of a function, which goes on working."""
+
+    def watch(owner, name):
+        calls, original = [], getattr(owner, name)
+
+        def recorded(*arguments, **keywords):
+            calls.append(arguments)
+            return original(*arguments, **keywords)
+
+        monkeypatch.setattr(owner, name, recorded)
+        return calls
+
+    return watch
+
+
+@pytest.mark.parametrize(
+    ("learner", "grid"),
+    [
+        (SVDLearner(), {**GRID, "learner__shrink": [False, True]}),
+        (SVDLearner(), {"learner__n_states": [None, 3], "scale": [False, True]}),
+        (ConvexLearner(tol=1e-10), {"learner__alpha": [0.01, 0.3, 0.05], "basis__size": [12, 25]}),
+    ],
+    ids=["ranks", "open size", "alphas"],
+)
+def test_shared_runs_equal_separate_fits(learner, grid):
+    estimator = model(learner)
+    runs = sweep(estimator, grid, TRAIN, VALID)
+    assert len(runs) == np.prod(list(map(len, grid.values())))
+    for row in runs.to_dict("records"):
+        alone = clone(estimator).set_params(**{name: row[name] for name in grid}).fit(TRAIN)
+        assert row["perplexity"] == pytest.approx(metrics.perplexity(alone, VALID), rel=1e-4)
+        assert row["symbol_error_rate"] == pytest.approx(metrics.symbol_error_rate(alone, VALID), abs=0.005)
+        assert row["nuclear_norm"] == pytest.approx(alone.wfa_.nuclear_norm, rel=1e-3)
+        assert row["model_size"] == alone.wfa_.n_states
+    assert repr(estimator) == repr(model(learner)) and not hasattr(estimator, "wfa_")
+
+
+def test_each_basis_is_counted_and_factorised_once(calls_of):
+    counts, svds = calls_of(Hankel, "from_sequences"), calls_of(svd, "truncated_svd")
+    sweep(model(), GRID, TRAIN, VALID)
+    assert len(counts) == len(svds) == 2
+
+
+def test_alphas_share_one_compression_and_fall(calls_of):
+    compressions, solves = calls_of(convex, "Compression"), calls_of(CompressedRegression, "solve")
+    sweep(model(ConvexLearner()), {"learner__alpha": [0.01, 0.3, 0.05]}, TRAIN, VALID)
+    assert len(compressions) == 1 and [alpha for _, alpha in solves] == [0.3, 0.05, 0.01]
+
+
+def test_a_failed_run_is_recorded_and_the_others_are_kept():
+    with pytest.warns(UserWarning, match="4 of 6 runs failed"):
+        runs = sweep(model(), {"basis__size": [-1, 25], "learner__n_states": [3, 0, 5]}, TRAIN, VALID)
+    assert runs["perplexity"].notna().tolist() == [False, False, False, True, False, True]
+    assert (runs["failure"] == "").tolist() == runs["perplexity"].notna().tolist()
+    assert "size" in runs["failure"][0] and "n_states" in runs["failure"][4]
+
+
+def test_a_warning_goes_into_its_row():
+    runs = sweep(model(ConvexLearner(0.01)), {"learner__max_iter": [1, 1000]}, TRAIN, VALID)
+    assert "Raise max_iter" in runs["warning"][0] and runs["warning"][1] == ""
+
+
+def test_an_interrupted_sweep_resumes_where_it_stopped(tmp_path, monkeypatch, calls_of):
+    expected, run, allowed = sweep(model(), GRID, TRAIN, VALID), sweeps.run, [True] * 4
+
+    def interrupted(*arguments):
+        if not allowed:
+            raise KeyboardInterrupt
+        allowed.pop()
+        return run(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(sweeps, "run", interrupted)
+        sweep(model(), GRID, TRAIN, VALID, checkpoint=tmp_path)
+    min(tmp_path.iterdir()).write_text('{"perplexity": 1')  # As if cut short while being written.
+    runs = calls_of(sweeps, "run")
+    resumed = sweep(model(), GRID, TRAIN, VALID, checkpoint=tmp_path)
+    assert len(runs) == 3
+    pd.testing.assert_frame_equal(untimed(resumed), untimed(expected))
+    pd.testing.assert_frame_equal(sweep(model(), GRID, TRAIN, VALID, checkpoint=tmp_path), resumed)
+    assert len(runs) == 3
+
+
+def test_a_checkpoint_is_not_used_for_other_data_or_settings(tmp_path, calls_of):
+    runs, grid = calls_of(sweeps, "run"), {"learner__n_states": [3]}
+    sweep(model(), grid, TRAIN, VALID, checkpoint=tmp_path)
+    sweep(model(), grid, TRAIN[1:], VALID, checkpoint=tmp_path)
+    sweep(model(), grid, TRAIN, VALID[1:], checkpoint=tmp_path)
+    sweep(model().set_params(scale=False), grid, TRAIN, VALID, checkpoint=tmp_path)
+    assert len(runs) == 4
+
+
+def test_a_plugin_is_run_but_not_kept(tmp_path):
+    class Own:
+        def learn(self, hankel):
+            return SVDLearner(3).learn(hankel)
+
+    with pytest.warns(UserWarning, match="plug-in"):
+        runs = sweep(model(), {"learner": [Own(), SVDLearner(3)]}, TRAIN, VALID, checkpoint=tmp_path)
+    assert runs["perplexity"][0] == pytest.approx(runs["perplexity"][1])
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_transducer():
+    sounds = [list(word.replace("ca", "KA")) for word in WORDS]
+    train, valid = (TRAIN, sounds[:400]), (VALID, sounds[400:])
+    estimator = Transducer(learner=SVDLearner(), basis=FrequentBasis(size=30))
+    runs = sweep(estimator, {"learner__n_states": [1, 10], "decoder": ["beam", "marginal"]}, train, valid)
+    assert runs["word_error_rate"][1] < runs["word_error_rate"][0]
+    for row in runs.itertuples():
+        assert row.word_error_rate == pytest.approx(1 - refitted(row.code, train).score(*valid))
+
+
+def low_rank_table():
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(200, 2)) @ rng.normal(size=(2, 12)) + 0.05 * rng.normal(size=(200, 12))
+
+
+def test_a_dictionary():
+    table = low_rank_table()
+    grid = [{"alpha": [0.05, 100.0]}, {"groups": [Groups.grid((2, 2), radius=0)]}]
+    estimator = StructuredDictionaryLearning(n_components=4, alpha=0.05)
+    runs = sweep(estimator, grid, table[:150], table[150:])
+    assert runs["hidden_rmse"][[0, 2]].max() < runs["hidden_rmse"][1] / 3
+    atoms = refitted(runs["code"][2], table[:150]).components_
+    assert runs["nuclear_norm"][2] == pytest.approx(np.linalg.norm(atoms, "nuc"))
+
+
+def test_a_recommender():
+    table = low_rank_table()[:60]
+    pairs = np.random.default_rng(0).permutation(np.argwhere(np.isfinite(table)))
+    train, valid = ((part, table[tuple(part.T)]) for part in np.split(pairs, [600]))
+    runs = sweep(Recommender(), {"n_components": [1, 3]}, train, valid)
+    errors = refitted(runs["code"][1], train).predict(valid[0]) - valid[1]
+    assert runs["rmse"][0] > runs["rmse"][1] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+def test_dask_workers_give_the_same_table(cluster, calls_of):
+    expected = sweep(model(), GRID, TRAIN, VALID)
+    counted_here = calls_of(Hankel, "from_sequences")
+    with joblib.parallel_config(backend="dask", client=cluster):
+        runs = sweep(model(), GRID, TRAIN, VALID, n_jobs=2)
+    pd.testing.assert_frame_equal(untimed(runs), untimed(expected))
+    assert not counted_here
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid", "error", "message"),
+    [
+        (model(), {"learner__states": [3]}, ValueError, "no parameter 'states'"),
+        (SequenceModel(), {"learner__n_states": [3]}, ValueError, r"learner=SVDLearner\(\)"),
+        (model(), [], ValueError, "no settings"),
+        (model(), {"learner__n_states": 3}, TypeError, "learner__n_states"),
+        (Transducer(), {}, TypeError, "inputs, outputs"),
+        (Ridge(), {}, TypeError, "GridSearchCV"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run(estimator, grid, error, message, calls_of):
+    runs = calls_of(sweeps, "run")
+    with pytest.raises(error, match=message):
+        sweep(estimator, grid, TRAIN, VALID)
+    assert not runs
