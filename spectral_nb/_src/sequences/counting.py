@@ -82,6 +82,12 @@ class Trie(NamedTuple):
         pairs = np.concatenate(above), np.concatenate(below)
         return sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(n_nodes, n_nodes))[self.members]
 
+    def shorter(self) -> IntArray:
+        """For each string, the index of the one that lacks its farthest symbol, or -1 if there is none."""
+        string_at = np.full(len(self.parents) + 1, -1)  # The spare last place answers for the root's parent.
+        string_at[self.members] = np.arange(len(self.members))
+        return string_at[self.parents[self.members]]
+
 
 @kernel
 def longest_matches(trie: Trie, text: IntArray, end: int, start: int, stop: int, direction: int) -> IntArray:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Matrix', 'STATISTICS', 'PSEUDO_COUNT', 'RandomProjection', 'Hankel', 'check_hankel_options']
+__all__ = ['Matrix', 'STATISTICS', 'RandomProjection', 'Hankel', 'check_hankel_options']
 
 # %% ../../../nbs/sequences/06_hankel.ipynb #f66e5538
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ from ..base.arrays import FloatArray, IntArray, Seed, as_generator
 from ..base.validation import check_choice, check_memory, check_number, require_methods
 from .basis import Basis, FrequentBasis
 from .corpus import END, UNSEEN, Alphabet, Corpus, Sequences, encode
-from .counting import count_cuts
+from .counting import BACKWARDS, FORWARDS, Trie, count_cuts
 from .streaming import Source, as_source
 from .transitions import Arcs, Transitions
 from .wfa import OPEN_SIDES, WFA
@@ -68,11 +68,20 @@ def _start_weights(rows: Corpus, scales: FloatArray) -> FloatArray | None:
     return same / scales / same.sum() if same.any() else None
 
 # %% ../../../nbs/sequences/06_hankel.ipynb #de97fe73
-PSEUDO_COUNT = 5
+def _scales(occurrences: FloatArray, corpus: Source) -> FloatArray:
+    pseudo_count = 20 + corpus.n_steps / 2000
+    return np.sqrt(len(corpus) / (occurrences + pseudo_count))
 
-
-def _scales(occurrences: FloatArray, n_sequences: int) -> FloatArray:
-    return np.sqrt(n_sequences / (occurrences + PSEUDO_COUNT))
+# %% ../../../nbs/sequences/06_hankel.ipynb #14c02ae7
+def _contrasts(strings: Corpus, direction: int, occurrences: FloatArray, scales: FloatArray) -> Matrix:
+    """The square matrix that turns the scaled rows, or columns, of these strings into their contrasts."""
+    shorter = Trie.of(strings, direction).shorter()
+    longer = np.flatnonzero((shorter >= 0) & (occurrences > 0))
+    sizes, weights = occurrences * scales, np.ones(len(strings))
+    shares = sizes[longer] / sizes[shorter[longer]]
+    weights[longer] = 1 / (1 + strings.lengths[longer] / 2)
+    expected = sparse.csr_array((shares, (longer, shorter[longer])), shape=(len(strings), len(strings)))
+    return sparse.csr_array(sparse.diags_array(weights) @ (sparse.eye_array(len(strings)) - expected))
 
 # %% ../../../nbs/sequences/06_hankel.ipynb #7bc340df
 class RandomProjection(BaseEstimator):  # type: ignore[misc]
@@ -129,6 +138,7 @@ class Hankel:
     _arcs: Arcs
     _row_map: Matrix
     _column_map: Matrix
+    _contrasts: tuple[Matrix, Matrix] | None = None  # Of the rows and of the columns.
 
     @staticmethod
     def from_sequences(
@@ -145,7 +155,8 @@ class Hankel:
           `stream_sequences(path)`, which is read once and kept in a temporary file at four bytes a symbol.
         - `basis`: by default `FrequentBasis()`. Strings with symbols that are not in the sample are left out.
         - `statistic`: "anchored", "string", "prefix", "suffix" or "substring".
-        - `scale`: whether to divide rows and columns by the square roots of their counts.
+        - `scale`: whether to divide rows and columns by the square roots of their counts, after adding
+          `20 + n_steps / 2000` to each count. `SVDLearner` then also removes the noise that nested strings share.
         - `projection`: a `RandomProjection`, or `None`.
         """
         basis = FrequentBasis() if basis is None else basis
@@ -227,7 +238,7 @@ class Hankel:
     def _projected(self, rows: FloatArray, columns: FloatArray) -> Hankel:
         vectors = {"start": columns @ self.start, "end": rows @ self.end, "_onward": rows @ self._onward}
         maps = {"_row_map": rows @ self._row_map, "_column_map": columns @ self._column_map}
-        return replace(self, start_weights=None, **vectors, **maps)
+        return replace(self, start_weights=None, _contrasts=None, **vectors, **maps)
 
     def __repr__(self) -> str:
         return f"<Hankel: {self.shape[0]:,} x {self.shape[1]:,}, {self.statistic}, {len(self.alphabet):,} symbols>"
@@ -240,8 +251,13 @@ def _counted(corpus: Source, prefixes: Sequences, suffixes: Sequences, statistic
     row_map, column_map = counts.prefix_spread[:-2], counts.suffix_spread[:-2]
     suffix_counts, start = counts.prefix_spread[-2:].toarray() @ counts.pairs @ column_map.T
     prefix_counts, end = counts.suffix_spread[-2:].toarray() @ counts.pairs.T @ row_map.T
-    row_scales = _scales(prefix_counts, n) if scale else np.ones(len(prefixes))
-    column_scales = _scales(suffix_counts, n) if scale else np.ones(len(suffixes))
+    row_scales, column_scales, contrasts = np.ones(len(prefixes)), np.ones(len(suffixes)), None
+    if scale:
+        row_scales, column_scales = _scales(prefix_counts, corpus), _scales(suffix_counts, corpus)
+        contrasts = (
+            _contrasts(rows.take(np.arange(len(prefixes))), BACKWARDS, prefix_counts, row_scales),
+            _contrasts(columns.take(np.arange(len(suffixes))), FORWARDS, suffix_counts, column_scales),
+        )
     return Hankel(
         prefixes,
         suffixes,
@@ -255,6 +271,7 @@ def _counted(corpus: Source, prefixes: Sequences, suffixes: Sequences, statistic
         _arcs=counts.arcs._replace(weights=counts.arcs.weights / n),
         _row_map=sparse.diags_array(row_scales) @ row_map,
         _column_map=sparse.diags_array(column_scales) @ column_map,
+        _contrasts=contrasts,
     )
 
 # %% ../../../nbs/sequences/06_hankel.ipynb #a1fbcdd0

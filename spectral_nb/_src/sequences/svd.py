@@ -70,8 +70,15 @@ def truncated_svd(matrix: Matrix, k: int) -> tuple[FloatArray, FloatArray, Float
     values, rotation = np.sqrt(squares[:k]), rotation[:, :k]
     return basis @ rotation, values, (image @ (rotation / values)).T
 
+# %% ../../../nbs/sequences/07_svd.ipynb #ec048500
+def _contrasted(hankel: Hankel, block: Matrix) -> Matrix:
+    if hankel._contrasts is None:
+        return block
+    rows, columns = hankel._contrasts
+    return aslinearoperator(rows) @ block @ aslinearoperator(columns.T)
+
 # %% ../../../nbs/sequences/07_svd.ipynb #b2164d89
-def noise_level(hankel: Hankel) -> float:
+def noise_level(hankel: Hankel, *, contrasted: bool = False) -> float:
     """The largest singular value of a simulated sampling error; 0 for exact blocks."""
     if hankel.n_sequences is None:
         return 0.0
@@ -79,8 +86,9 @@ def noise_level(hankel: Hankel) -> float:
     noise.data = np.sqrt(noise.data / hankel.n_sequences) * np.random.default_rng(0).choice(
         [-1, 1], noise.nnz
     )
+    block = hankel._operator(noise)
     with single_threaded_blas():
-        return float(truncated_svd(hankel._operator(noise), 1)[1].sum())
+        return float(truncated_svd(_contrasted(hankel, block) if contrasted else block, 1)[1].sum())
 
 # %% ../../../nbs/sequences/07_svd.ipynb #e1d12e7b
 @dataclass(frozen=True, eq=False)
@@ -126,7 +134,9 @@ class SVDLearner(BaseEstimator):  # type: ignore[misc]
     def learn(self, hankel: Hankel) -> WFA:
         """The string automaton, whatever the block's statistic."""
         family = self._family(hankel)
-        return family(self.n_states or max(1, int(np.sum(family.values > noise_level(hankel)))))
+        return family(
+            self.n_states or max(1, int(np.sum(family.values > noise_level(hankel, contrasted=True))))
+        )
 
     def _path(self, hankel: Hankel) -> Iterator[tuple[dict[str, int], WFA]]:
         """Ever larger automata from one SVD, each with the parameters that would learn it."""
@@ -137,12 +147,14 @@ class SVDLearner(BaseEstimator):  # type: ignore[misc]
     def _family(self, hankel: Hankel) -> Family:
         k = self._most_states(hankel)
         with single_threaded_blas():
-            U, values, Vt = truncated_svd(hankel._operator(), k + 1)
+            U, values, Vt = truncated_svd(_contrasted(hankel, hankel._operator()), k + 1)
         if len(values) == 0:
             raise ValueError(
                 "The Hankel block is zero: no prefix of the basis is ever followed by one of its suffixes. "
                 'Use statistic="anchored", or another basis.'
             )
+        if hankel._contrasts is not None:
+            U, Vt = hankel._contrasts[0].T @ U, Vt @ hankel._contrasts[1]
         return Family(hankel, (U / values).T[:k], values, Vt[:k].T, self.shrink)
 
     def _most_states(self, hankel: Hankel) -> int:
