@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, KFold
 
-from benchmarks.rating_data import planted_stars, split
+from benchmarks._rating_data import planted_stars, split
 from spectral_nb._src.dictionary import factorisation
 from spectral_nb.dictionary import Recommender
 

@@ -47,7 +47,7 @@ HOMES = {
     "sequences.transitions": ["Arcs", "Transitions"],
     "sequences.wfa": ["WFA"],
     "transducers.pairs": ["PairTable"],
-    "transducers.refinement": ["Committee"],
+    "transducers.refinement": ["Committee", "Voter"],
     "transducers.transducer": ["Transducer"],
     "dictionary.factorisation": ["Beliefs", "Features", "Prior", "Tastes"],
     "dictionary.learning": ["Memory"],

@@ -11,6 +11,7 @@ __all__ = ['TINY', 'groups', 'column', 'times', 'transposed', 'merged', 'rescale
 
 # %% ../../../nbs/transducers/03_batches.ipynb #0ae1256c
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -70,17 +71,25 @@ def rescale(states: FloatArray) -> FloatArray:
     states /= lengths[..., None]
     return np.asarray(lengths)
 
-
-def batch_log_weights(wfa: WFA, strings: Corpus) -> FloatArray:
-    """`log |f|` of each string. A weight of zero gives a very low, finite number."""
-    states, logs = np.tile(wfa.initial, (len(strings), 1)), np.zeros(len(strings))
-    for i in range(strings.lengths.max(initial=0)):
+# %% ../../../nbs/transducers/03_batches.ipynb #6a99ba01
+def batch_log_weights(wfa: WFA, strings: Corpus, leak: float = 0.0) -> FloatArray:
+    """`log |f|` of each string, with `leak` added to the state at each step. Zero gives a low, finite number."""
+    result, prefix_of = np.empty(len(strings)), np.zeros(len(strings), np.int64)
+    states, logs, lengths = wfa.initial[None], np.zeros(1), strings.lengths
+    for i in range(lengths.max(initial=0) + 1):
+        ended = prefix_of[lengths == i]
+        result[lengths == i] = logs[ended] + np.log(np.abs(states[ended] @ wfa.final) + leak + TINY)
         rows, positions = column(strings, i)
-        for code, members in groups(strings.text[positions]):
-            after = times(states[rows[members]], wfa.transitions, code)
-            logs[rows[members]] += np.log(rescale(after))
-            states[rows[members]] = after
-    return np.asarray(logs + np.log(np.abs(states @ wfa.final) + TINY))
+        keys = strings.text[positions].astype(np.int64) * len(states) + prefix_of[rows]
+        keys, prefix_of[rows] = np.unique(keys, return_inverse=True)
+        codes, parents = np.divmod(keys, len(states))
+        states = states[parents]
+        for start, stop in pairwise(np.flatnonzero(np.diff(codes, prepend=-1, append=-1)).tolist()):
+            states[start:stop] = times(states[start:stop], wfa.transitions, codes[start])
+        if leak:
+            states += leak
+        logs = logs[parents] + np.log(rescale(states))
+    return result
 
 # %% ../../../nbs/transducers/03_batches.ipynb #bec0c488
 class Candidates(NamedTuple):

@@ -29,7 +29,7 @@ from .pairs import Chunk, PairTable, as_codes
 Ranking: TypeAlias = list[tuple[list[Hashable], float]]
 Search: TypeAlias = Callable[[Corpus, int], Candidates]
 
-# %% ../../../nbs/transducers/04a_ranking.ipynb #309aef97
+# %% ../../../nbs/transducers/04a_ranking.ipynb #4a5f4f09
 def merge_alignments(table: PairTable, found: Candidates, n: int) -> list[Ranking]:
     """For each input, its `n` best outputs, with the logs of their shares of its candidates' total weight."""
     written, shares, rankings = table.write(found.strings), found.shares().tolist(), []
@@ -41,7 +41,7 @@ def merge_alignments(table: PairTable, found: Candidates, n: int) -> list[Rankin
         rankings.append([(list(output), math.log(min(totals[output], 1))) for output in best])
     return rankings
 
-
+# %% ../../../nbs/transducers/04a_ranking.ipynb #f16e9b17
 def without_unseen(inputs: Corpus) -> Corpus:
     """The inputs with their unseen symbols left out."""
     kept = inputs.text != UNSEEN
@@ -71,7 +71,7 @@ def rank_outputs(
                 output.insert(position - inputs.offsets[owner], filler[0])
     return rankings
 
-# %% ../../../nbs/transducers/04a_ranking.ipynb #4a5f4f09
+# %% ../../../nbs/transducers/04a_ranking.ipynb #1d6a0311
 MOST_HELD_OUT_SYMBOLS = 15_000
 
 
@@ -93,6 +93,7 @@ def choose_size(learner: Any, hankel: Hankel, held_out: Corpus) -> Choice:
     inputs, tried = table.read(held_out), []
     last = 0
     for params, wfa in progress(learner._path(hankel), "Choosing a size"):
+        # Neighbouring sizes score alike, so only every half again, and the largest, are tried.
         if "n_states" in params and last * 1.5 > wfa.n_states < len(wfa.singular_values):
             continue
         last = wfa.n_states

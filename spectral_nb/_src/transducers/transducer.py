@@ -34,7 +34,7 @@ from .decoding import DECODERS, BeamDecoder
 from .errors import word_error_rate
 from .pairs import Pair, PairTable, encode_both, pair_up
 from .ranking import Ranking, choose_size, hold_out_inputs, rank_outputs
-from .refinement import Committee
+from .refinement import Committee, Learned, refine
 
 # %% ../../../nbs/transducers/09_transducer.ipynb #906b4e65
 @dataclass(frozen=True, eq=False)
@@ -98,8 +98,9 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
     - `aligned_`: whether the pairs were taken as aligned.
     - `wfa_`: the automaton, whose `alphabet` holds the pairs seen; `learner_`: the learner with its size fixed.
     - `selection_`: a row for each size tried, with its held-out `"score"`.
-    - `parts_`: with `refine`, a row for each voter, with its `"weight"` and the held-out word error
-      `"error_alone"` and `"error_without"` it.
+    - `parts_`: with `refine`, a row for each voter, with its `"size"` (states, or an n-gram's order), its
+      `"weight"`, and the held-out word error of it alone and of the others: `"error_alone"`, `"error_without"`.
+    - `refined_wfa_`: with `refine`, a Baum-Welch automaton, whose weights are probabilities.
 
     An input symbol that was not in the training data gives one warning for each call. It writes nothing, or the
     commonest output symbol if the model is aligned, and the rest of its input is decoded as usual.
@@ -198,11 +199,24 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         learner: Learner = SVDLearner(shrink=True) if self.learner is None else self.learner
         strings = prepared.strings
         tried: list[dict[str, Any]] = []
+        trial = None
         if leaves_a_choice(learner):
-            params, _, tried = choose_size(learner, prepared.trial_hankel, prepared.held_out)
+            params, trial, tried = choose_size(learner, prepared.trial_hankel, prepared.held_out)
             learner = with_params(learner, params)
         wfa = learn(learner, prepared.hankel)
-        self._committee = Committee.fit(strings, wfa) if self.refine else None
+        self._committee: Committee | None
+        if self.refine:
+            trial = trial or learn(learner, prepared.trial_hankel)
+            self._committee, self.parts_, self.refined_wfa_ = refine(
+                Learned(strings, prepared.hankel, wfa),
+                Learned(prepared.train, prepared.trial_hankel, trial),
+                prepared.held_out,
+                as_generator(self.random_state),
+            )
+        else:
+            self._committee = None
+            for name in ["parts_", "refined_wfa_"]:  # Of an earlier fit.
+                self.__dict__.pop(name, None)
         self.aligned_, self.wfa_, self.learner_, self.selection_ = prepared.aligned, wfa, learner, tried
         self._unigram = unigram_of(strings)
         for cache in ["_table", "_decoders"]:
@@ -230,7 +244,8 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         self._check_parameters()
         given = encode(inputs)
-        unseen = [symbol for symbol in given.alphabet if symbol not in set(self._table.inputs)]
+        known = set(self._table.inputs)
+        unseen = [symbol for symbol in given.alphabet if symbol not in known]
         if unseen:
             warnings.warn(
                 f"These input symbols were not in the training data: {', '.join(map(repr, unseen))}. "
