@@ -1,0 +1,47 @@
+"""What a sweep costs, against one fit and against fitting every setting afresh."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.base import clone
+
+from benchmarks._thesis import TAGS, parts, size
+from benchmarks.harness import main, timed
+from spectral_nb._src.explore.measures import measure_sequences
+from spectral_nb._src.explore.sweeps import sweep
+from spectral_nb.sequences import ConvexLearner, FrequentBasis, SequenceModel, SVDLearner
+
+
+def compared(learner, name, values, basis_size):
+    (train,), (valid,), _ = parts(TAGS)
+    estimator = SequenceModel(learner=learner, basis=FrequentBasis(size=basis_size), random_state=0)
+    models = [clone(estimator).set_params(**{name: value}) for value in values]
+    sweep(models[0], {}, train, valid)  # Imports what it needs, and compiles the kernels.
+    fits = [timed(partial(model.fit, train))[0] for model in models]
+    one_fit, _ = timed(partial(models[-1].fit, train), repeats=3)
+    seconds, runs = timed(partial(sweep, estimator, {name: values}, train, valid))
+    scoring, alone = timed(lambda: [measure_sequences(model, valid) for model in models])
+    # The table's times are by the wall clock, so only their share of the whole is used.
+    scoring_share = runs["score_seconds"].sum() / runs[["fit_seconds", "score_seconds"]].to_numpy().sum()
+    return {
+        "learner": type(learner).__name__,
+        "basis": basis_size,
+        "runs": len(values),
+        "one_fit": one_fit,
+        "sweep": seconds,
+        "sweep_scoring": seconds * scoring_share,
+        "separately": sum(fits) + scoring,
+        "difference": np.abs(runs["perplexity"] / [row["perplexity"] for row in alone] - 1).max(),
+    }
+
+
+def sharing():
+    """One fit is that of the richest model in the grid."""
+    for basis_size in size([100, 1000, 5000], [60]):
+        yield compared(SVDLearner(), "learner__n_states", range(1, size(51, 4)), basis_size)
+    alphas = np.geomspace(1e-1, 1e-3, size(15, 2)).tolist()
+    yield compared(ConvexLearner(tol=1e-4), "learner__alpha", alphas, size(300, 30))
+
+
+if __name__ == "__main__":
+    main(sharing)
