@@ -13,7 +13,7 @@ __all__ = ['N_REWEIGHTINGS', 'N_SPLITTING_STEPS', 'CodingProblem', 'make_penalty
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,9 @@ from ..base.arrays import BoolArray, FloatArray
 from ..base.kernels import iter_chunks, map_chunks
 from ..base.progress import progress
 from ..base.validation import check_memory, check_number, require_methods
+from .blocks import check_blocks, is_lazy, map_rows
 from .groups import Groups
-from .homotopy import LassoSolver
+from .homotopy import NUMBER_BITS, LassoSolver
 from .least_squares import LeastSquaresSolver
 from .penalty import GroupPenalty
 from .reweighting import ReweightingSolver, reweighted_splitting
@@ -76,6 +77,7 @@ def make_penalty(groups: Groups | None, exponent: float, n_atoms: int) -> GroupP
     """The checked penalty for a dictionary of `n_atoms`. Without groups, each atom is its own."""
     check_number("exponent", exponent, above=0, maximum=1)
     check_memory(8 * 4.0 * n_atoms**2, f"A dictionary of {n_atoms:,} atoms", "Use fewer atoms.")
+    check_number("The number of atoms", n_atoms, maximum=NUMBER_BITS)
     if groups is None:
         groups = _singletons(n_atoms)
     if not isinstance(groups, Groups):
@@ -86,7 +88,10 @@ def make_penalty(groups: Groups | None, exponent: float, n_atoms: int) -> GroupP
         raise ValueError(
             f"With {len(groups)} groups, an exponent below {lowest:.3f} overflows; got {exponent}."
         )
-    return GroupPenalty(groups, exponent)
+    return _penalty(groups, exponent)
+
+
+_penalty = lru_cache(maxsize=4)(GroupPenalty)  # A stream asks for the same one at every batch.
 
 
 @lru_cache(maxsize=8)
@@ -241,6 +246,8 @@ def encode_table(coder: Coder, table: Table, use: Callable[[slice, Batch, FloatA
 
 def all_codes(coder: Coder, table: Table) -> FloatArray:
     shape, dtype = (table.shape[0], len(coder.atoms) + coder.problem.offset), np.dtype(float_type(table))
+    if is_lazy(table):
+        return map_rows(partial(all_codes, coder), table, shape[1])
     check_memory(
         dtype.itemsize * shape[0] * shape[1], f"An array of {shape} codes", "Pass fewer rows at a time."
     )
@@ -264,7 +271,8 @@ def sparse_encode(
 ) -> FloatArray:
     """For each row x, the code that minimises `|observed(x - code @ dictionary)|^2 / 2 + alpha * penalty`.
 
-    - `X` (n, d): an array, frame, masked array or sparse matrix. NaN is a hole; an absent sparse entry is 0.
+    - `X` (n, d): an array, frame, masked array, sparse matrix or Dask array. NaN is a hole; an absent
+      sparse entry is 0.
     - `dictionary` (k, d): one atom in each row.
     - `alpha`: the penalty's weight. At 0, the shortest least-squares code.
     - `groups`, `exponent`: the penalty is `(sum over groups of |weights * code|^exponent)^(1 / exponent)`.
@@ -275,9 +283,9 @@ def sparse_encode(
     - `tol`: the relative residual at which an iterative solver stops. The Lasso is always exact.
     - `max_iter`: the most iterations at exponent 1 (5,000), or the most reweightings below it (5).
 
-    Returns dense codes (n, k), in float32 if `X` is. Warns if a convex problem did not converge.
+    Returns dense codes (n, k), in float32 if `X` is, and lazy if `X` is. Warns if a convex problem did not converge.
     """
-    table = check_table(X)
+    table = check_blocks(X) if is_lazy(X) else check_table(X)
     atoms = check_atoms("dictionary", dictionary, table.shape[1])
     penalty = make_penalty(groups, exponent, len(atoms))
     problem = check_problem(CodingProblem(alpha, penalty, positive, code_constraint, offset, tol, max_iter))

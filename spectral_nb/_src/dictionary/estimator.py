@@ -6,12 +6,12 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['DEFAULT_BATCHES', 'shuffled_batches', 'StructuredDictionaryLearning', 'fill_holes']
+__all__ = ['DEFAULT_BATCHES', 'FEWEST_TO_TUNE', 'StructuredDictionaryLearning', 'row_costs', 'fill_holes']
 
 # %% ../../../nbs/dictionary/14_estimator.ipynb #fdf02dc2
 import math
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +24,7 @@ from ..base.arrays import FloatArray, IntArray, Seed, as_generator
 from ..base.kernels import single_threaded_blas
 from ..base.progress import progress
 from ..base.validation import check_choice, check_memory, check_number, require_methods
+from .blocks import Blocks, check_blocks, is_lazy, map_rows
 from spectral_nb._src.dictionary.coding import (
     Coder,
     CodingProblem,
@@ -35,23 +36,19 @@ from spectral_nb._src.dictionary.coding import (
     make_penalty,
     reconstruct,
 )
+from .columns import ColumnModel, challenge
 from .groups import Groups
 from .learning import Memory, Recipe, learn_batch
 from .samples import Batch, Table, centre, check_table, float_type, read_batch
 from .splitting import project_rows
-from .starting import best_alpha, default_alpha, first_atoms
+from .starting import Quiz, best_alpha, default_alpha, first_atoms
 from ..optim.constraints import Constraint, L2Ball
 
 # %% ../../../nbs/dictionary/14_estimator.ipynb #3623b6e8
 DEFAULT_BATCHES = 200
+FEWEST_TO_TUNE = 100
 
 
-def shuffled_batches(rows: IntArray, batch_size: int, rng: np.random.Generator) -> Iterator[IntArray]:
-    """Pass after pass over the rows. Each batch is sorted, which suits a file on disk."""
-    while True:
-        yield from map(np.sort, np.array_split(rng.permutation(rows), math.ceil(len(rows) / batch_size)))
-
-# %% ../../../nbs/dictionary/14_estimator.ipynb #f90c5029
 class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Learns atoms from samples with holes, online, so that each sample needs few groups of them.
 
@@ -71,9 +68,17 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
       holes with the model's own estimates.
     - `dict_init` (k, d): the first atoms. By default, random samples.
 
+    `X` may be an array, a memory map, a frame, a masked array, a sparse matrix or a Dask array. With a Dask array,
+    fitting reads a block at a time, and `transform`, `inverse_transform` and `impute` are lazy.
+
+    The cost adds up errors in the data's units, so standardise columns of unlike units before you rely on the codes.
+    If you set nothing about the model, `impute` does not need that: see there.
+
     Fitting sets `components_` (k, d), `alpha_`, `n_iter_` (passes), `n_samples_seen_`, `n_features_in_`
     and, for a frame, `feature_names_in_`.
     """
+
+    _columns: ColumnModel | None = None
 
     def __init__(
         self,
@@ -86,7 +91,7 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
         code_constraint: Constraint | None = None,
         atom_constraint: Constraint | None = None,
         offset: bool = False,
-        forgetting: float = 8.0,
+        forgetting: float = 5.0,
         batch_size: int | None = 512,
         max_iter: int | None = None,
         update: str = "observed",
@@ -110,47 +115,53 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn from the rows of `X` (n, d), starting afresh."""
-        table, rng = self._read(X, reset=True), as_generator(self.random_state)
-        n_samples = table.shape[0]
-        rows = rng.permutation(n_samples)
-        is_tuned = self.alpha is None and n_samples >= 100 and not sp.issparse(table)
-        n_held_out = min(n_samples // 5, 512) if is_tuned else 0
-        self._start(table, rows[n_held_out:], rng)
+        blocks, rng = Blocks(self._read(X, reset=True), self.batch_size), as_generator(self.random_state)
+        first = blocks.first
+        rows = rng.permutation(first.shape[0])
+        is_tuned = self.alpha is None and len(rows) >= FEWEST_TO_TUNE and not sp.issparse(first)
+        held_out, others = np.split(rows, [min(len(rows) // 5, 512) if is_tuned else 0])
+        self._start(first, others, rng)
 
-        batch_size = self.batch_size or n_samples
-        per_pass = math.ceil(n_samples / batch_size)
-        self.n_iter_ = self.max_iter or math.ceil(DEFAULT_BATCHES / per_pass)
-        n_steps = self.n_iter_ * per_pass
+        self.n_iter_ = self.max_iter or math.ceil(DEFAULT_BATCHES / blocks.n_batches)
+        n_steps = self.n_iter_ * blocks.n_batches
         # The held-out rows choose alpha twice, and then join the rest.
         tunings = {n_steps // 2, 3 * n_steps // 4} if is_tuned else set()
-        batches = shuffled_batches(rows[n_held_out:], batch_size, rng)
-        recipe = self._recipe(len(self.components_))
+        quiz = Quiz.draw(read_batch(first, np.sort(held_out)), rng) if is_tuned else None
+        batches, recipe = blocks.shuffled(others, rng), self._recipe(len(self.components_))
+        code_errors = None
         with single_threaded_blas():
             for step in progress(range(n_steps), "Learning atoms"):
-                if step in tunings:
-                    held_out = read_batch(table, np.sort(rows[:n_held_out]))
-                    problem = replace(recipe.problem, alpha=self.alpha_)
-                    self.alpha_ = best_alpha(held_out, self._atoms(), problem, rng)
+                if quiz and step in tunings:
+                    self.alpha_ = best_alpha(quiz, self._atoms(), replace(recipe.problem, alpha=self.alpha_))
                     if step == max(tunings):
-                        batches = shuffled_batches(rows, batch_size, rng)
-                self._learn(read_batch(table, next(batches)), recipe)
+                        code_errors = quiz.code_errors(
+                            replace(recipe.problem, alpha=self.alpha_), self._atoms()
+                        )
+                        batches = blocks.shuffled(rows, rng)
+                self._learn(next(batches), recipe)
+            if self._is_unspecified() and not sp.issparse(first):
+                self._columns = challenge(first, others, quiz, code_errors)
         return self
 
     def partial_fit(self, X: Any, y: None = None) -> Self:
         """Go on learning, with one pass over the rows of `X` in their order."""
         is_first = not self.__sklearn_is_fitted__()
-        table = self._read(X, reset=is_first)
-        n_samples = table.shape[0]
+        blocks = Blocks(self._read(X, reset=is_first), self.batch_size)
         if is_first:
             rng = as_generator(self.random_state)
-            self._start(table, rng.permutation(n_samples), rng)
+            self._start(blocks.first, rng.permutation(blocks.first.shape[0]), rng)
         if self.n_components not in (None, len(self.components_)):
             raise ValueError(f"The model has {len(self.components_)} atoms; call fit to change n_components.")
-        recipe, batch_size = self._recipe(len(self.components_)), self.batch_size or n_samples
-        starts = range(0, n_samples, batch_size)
+        recipe, batches = self._recipe(len(self.components_)), blocks.in_order()
         with single_threaded_blas():
-            for start in progress(starts, "Learning atoms") if len(starts) > 1 else starts:
-                self._learn(read_batch(table, slice(start, start + batch_size)), recipe)
+            for batch in (
+                progress(batches, "Learning atoms", total=blocks.n_batches)
+                if blocks.n_batches > 1
+                else batches
+            ):
+                self._learn(batch, recipe)
+                if self._columns is not None:
+                    self._columns = self._columns.updated(batch) if self._is_unspecified() else None
         return self
 
     def transform(self, X: Any) -> FloatArray:
@@ -160,32 +171,55 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
     def inverse_transform(self, X: ArrayLike) -> FloatArray:
         """The samples (n, d) that the codes `X` stand for."""
         check_is_fitted(self)
-        codes = check_table(X)
+        codes = check_blocks(X) if is_lazy(X) else check_table(X)
         if codes.shape[1] != self._n_features_out:
             raise ValueError(
                 f"The codes have {codes.shape[1]} columns; the model's have {self._n_features_out}."
             )
-        return reconstruct(read_batch(codes).dense, self._atoms()).astype(float_type(codes))
+        atoms = self._atoms()
+
+        def decode(table: Table) -> FloatArray:
+            return reconstruct(read_batch(table).dense, atoms).astype(float_type(table))
+
+        return map_rows(decode, codes, atoms.shape[1]) if is_lazy(codes) else decode(codes)
 
     def impute(self, X: Any) -> Any:
-        """A copy of `X` with its holes filled and all else unchanged. A frame keeps its labels."""
-        return fill_holes(self._coder(), self._read(X), X)
+        """A copy of `X` with its holes filled and all else unchanged. A frame keeps its labels.
+
+        The fills are those of `inverse_transform(transform(X))`, with one exception, for ordinary tables. If you
+        set nothing about the model (no `n_components`, `alpha`, `groups`, `dict_init`, constraint and so on) and
+        `X` is dense with at most 256 columns, `fit` also tries a regression of each column on the others. That
+        fills the holes if it did better on held-out rows, or if there were fewer than 100 rows.
+        """
+        coder, table = self._coder(), self._read(X)
+        fill = partial(fill_holes, coder, self._columns)
+        filled = map_rows(fill, table, table.shape[1]) if is_lazy(table) else fill(table)
+        return type(X)(filled, index=X.index, columns=X.columns) if hasattr(X, "iloc") else filled
 
     def score(self, X: Any, y: None = None) -> float:
         """Minus the mean cost of the rows of `X`, penalty included. Compare scores only at equal `alpha_`."""
-        coder, table = self._coder(), self._read(X)
-        row_costs = np.empty(table.shape[0])
-
-        def record(rows: slice, batch: Batch, codes: FloatArray) -> None:
-            row_costs[rows] = costs(coder.problem, coder.atoms, batch, codes)
-
-        encode_table(coder, table, record)
-        return -float(row_costs.mean())
+        measure, table = partial(row_costs, self._coder()), self._read(X)
+        return -float((map_rows(measure, table, 1) if is_lazy(table) else measure(table)).mean())
 
     def _read(self, X: Any, reset: bool = False) -> Table:
-        table = check_table(X)
+        table = check_blocks(X) if is_lazy(X) else check_table(X)
         validate_data(self, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True)
         return table
+
+    def _is_unspecified(self) -> bool:
+        choices = (
+            self.n_components,
+            self.groups,
+            self.alpha,
+            self.code_constraint,
+            self.atom_constraint,
+            self.dict_init,
+        )
+        return (
+            all(choice is None for choice in choices)
+            and self.exponent == 1
+            and not (self.positive or self.offset)
+        )
 
     def _atoms(self) -> FloatArray:
         return np.array(self.components_, dtype=np.float64, order="C")
@@ -201,9 +235,8 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
     def _recipe(self, n_atoms: int) -> Recipe:
         check_number("forgetting", self.forgetting, minimum=0)
         check_choice("update", self.update, ["observed", "filled"])
-        for name in ["batch_size", "max_iter"]:
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), minimum=1, integer=True)
+        if self.max_iter is not None:
+            check_number("max_iter", self.max_iter, minimum=1, integer=True)
         constraint = L2Ball() if self.atom_constraint is None else self.atom_constraint
         require_methods(constraint, "atom_constraint", "project")
         problem = replace(
@@ -236,7 +269,7 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
         else:
             atoms = project_rows(recipe.constraint, given)
         self.components_: FloatArray = atoms.astype(float_type(table))
-        self._memory = Memory.empty(n_atoms, n_features)
+        self._memory, self._columns = Memory.empty(n_atoms, n_features), None
         self.alpha_, self.n_iter_, self.n_samples_seen_ = recipe.problem.alpha, 1, 0
 
     def _learn(self, batch: Batch, recipe: Recipe) -> None:
@@ -263,9 +296,20 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-# %% ../../../nbs/dictionary/14_estimator.ipynb #7d33744f
-def fill_holes(coder: Coder, table: Table, original: Any) -> Any:
-    """The table with its holes filled, as a frame if the original was one. Only rows with holes are coded."""
+# %% ../../../nbs/dictionary/14_estimator.ipynb #f90c5029
+def row_costs(coder: Coder, table: Table) -> FloatArray:
+    """The cost of each row, as a column (n, 1)."""
+    column = np.empty((table.shape[0], 1))
+
+    def record(rows: slice, batch: Batch, codes: FloatArray) -> None:
+        column[rows, 0] = costs(coder.problem, coder.atoms, batch, codes)
+
+    encode_table(coder, table, record)
+    return column
+
+
+def fill_holes(coder: Coder, columns: ColumnModel | None, table: Table) -> Table:
+    """The table with its holes filled, by the column model if there is one. Only rows with holes are coded."""
     is_sparse = sp.issparse(table)
     filled = table.astype(float_type(table)) if is_sparse else np.array(table, dtype=float_type(table))
     if is_sparse:
@@ -276,16 +320,23 @@ def fill_holes(coder: Coder, table: Table, original: Any) -> Any:
     else:
         incomplete = np.flatnonzero(np.isnan(filled).any(axis=1))
 
-    def record(rows: slice, batch: Batch, codes: FloatArray) -> None:
-        estimates, chosen = reconstruct(codes, coder.atoms), incomplete[rows]
+    def record(rows: slice, batch: Batch, estimates: FloatArray) -> None:
+        chosen = incomplete[rows]
         if is_sparse:
             first, last = np.searchsorted(owners, [chosen[0], chosen[-1] + 1])
             filled.data[entries[first:last]] = estimates[~batch.mask]
         else:
             filled[chosen] = np.where(batch.mask, batch.values, estimates)
 
-    if len(incomplete):
-        encode_table(coder, filled[incomplete], record)
-    if hasattr(original, "iloc"):
-        return type(original)(filled, index=original.index, columns=original.columns)
+    if columns is not None:
+        for start in range(0, len(incomplete), 1024):
+            rows = slice(start, start + 1024)
+            batch = read_batch(filled, incomplete[rows])
+            record(rows, batch, columns.complete(batch)[0])
+    elif len(incomplete):
+        encode_table(
+            coder,
+            filled[incomplete],
+            lambda rows, batch, codes: record(rows, batch, reconstruct(codes, coder.atoms)),
+        )
     return filled

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['View', 'SLACK', 'add_rows', 'LassoSolver']
+__all__ = ['View', 'SLACK', 'NUMBER_BITS', 'add_rows', 'LassoSolver']
 
 # %% ../../../nbs/dictionary/03_homotopy.ipynb #bbcce83e
 import numpy as np
@@ -58,6 +58,7 @@ def _gram_product(out: FloatArray, view: View, atoms: IntArray, weights: FloatAr
 
 # %% ../../../nbs/dictionary/03_homotopy.ipynb #7a51b73a
 SLACK = 1e-11  # A correlation below this share of the largest is rounding error.
+NUMBER_BITS = 2**16 - 1
 
 
 @fast_kernel
@@ -65,18 +66,15 @@ def _next_entry(
     base: FloatArray, slope: FloatArray, slack: float, positive: bool, levels: FloatArray, bits: IntArray
 ) -> int:
     """The atom that enters at the highest level, or -1. `bits` is `levels` viewed as integers."""
-    for j in range(len(base)):
+    for j in range(len(levels)):
         sign = 1.0 if positive or base[j] > 0 else -1.0
         levels[j] = (sign * base[j] - slack) / max(1 - sign * slope[j], 1e-30)
     # Positive floats sort as their bits do, and only a maximum of integers gets vector instructions.
+    # The lowest bits make room for the atom's number, so that one pass finds both.
     highest = 0
     for j in range(len(bits)):
-        highest = max(highest, bits[j])
-    if highest > 0:
-        for j in range(len(bits)):
-            if bits[j] == highest:
-                return j
-    return -1
+        highest = max(highest, (bits[j] & ~NUMBER_BITS) | j)
+    return highest & NUMBER_BITS if highest > NUMBER_BITS else -1
 
 # %% ../../../nbs/dictionary/03_homotopy.ipynb #e338ef58
 @fast_kernel
@@ -95,15 +93,27 @@ def _remove(factor: FloatArray, active: IntArray, size: int, place: int) -> None
 # %% ../../../nbs/dictionary/03_homotopy.ipynb #6e797ece
 @fast_kernel
 def _follow_path(
-    code: FloatArray, correlations: FloatArray, view: View, alpha: float, positive: bool, factor: FloatArray
+    code: FloatArray,
+    correlations: FloatArray,
+    view: View,
+    alpha: float,
+    positive: bool,
+    factor: FloatArray,
+    vectors: FloatArray,
+    indices: IntArray,
 ) -> bool:
-    """Write one sample's code, and say whether it passes the test of optimality."""
+    """Write one sample's code, and say whether it is optimal. The last three arrays are scratch space."""
     n_atoms, capacity = len(code), len(factor)
-    base, slope, signs = np.empty(n_atoms), np.empty(n_atoms), np.empty(n_atoms)
-    row, levels = np.empty(n_atoms), np.empty(n_atoms)
-    fit, shrinkage, weights = np.empty(capacity), np.empty(capacity), np.empty(capacity)
-    active, order = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-    bits, largest, size = levels.view(np.int64), 0.0, len(code) * 0
+    base, slope, signs, row, levels = (
+        vectors[0],
+        vectors[1],
+        vectors[2],
+        vectors[3, :n_atoms],
+        vectors[4, :n_atoms],
+    )
+    fit, shrinkage, weights, active, order = vectors[5], vectors[6], vectors[7], indices[0], indices[1]
+    bits, largest = levels.view(np.int64), 0.0
+    size = 0 * n_atoms  # For a literal 0, numba would compile every helper twice.
     for j in range(n_atoms):
         base[j], slope[j] = correlations[j], 0.0
         largest = max(largest, abs(correlations[j]))
@@ -186,10 +196,11 @@ def _lasso_rows(
     means: FloatArray,
     alpha: float,
     positive: bool,
+    scratch: FloatArray,
 ) -> None:
     """Follow the path of each sample. `observed` and `means` have no columns when they are not needed."""
-    n_features, n_atoms = columns.shape
-    factor = np.empty((min(n_atoms, n_features + 1), n_atoms + 2))
+    n_features, vectors, factor = len(columns), scratch[:8], scratch[8:]
+    indices = np.empty((2, len(factor)), np.int64)
     features, mixture = np.empty(n_features, np.int64), np.empty(n_features)
     for sample in range(len(codes)):
         n_holes = count = 0
@@ -200,14 +211,27 @@ def _lasso_rows(
             features[count] = feature
             count += observed[sample, feature] != are_holes
         view = (gram, columns, features[:count], are_holes, means[sample], mixture)
-        optimal[sample] = _follow_path(codes[sample], correlations[sample], view, alpha, positive, factor)
+        optimal[sample] = _follow_path(
+            codes[sample], correlations[sample], view, alpha, positive, factor, vectors, indices
+        )
 
 # %% ../../../nbs/dictionary/03_homotopy.ipynb #626418c5
+def _aligned(n_rows: int, n_columns: int) -> FloatArray:
+    """Zeros with at least `n_columns`, in rows that start at multiples of 64 bytes, as vector loads prefer."""
+    width = -(-n_columns // 8) * 8
+    space = np.zeros(n_rows * width + 8)
+    return space[-space.ctypes.data % 64 // 8 :][: n_rows * width].reshape(n_rows, width)
+
+
 class LassoSolver:
     """Exact Lasso codes for the atoms (k, d), and which of them passed the test of optimality."""
 
     def __init__(self, atoms: FloatArray, alpha: float, positive: bool = False) -> None:
-        self.columns, self.gram = np.array(atoms.T, order="C"), atoms @ atoms.T
+        n_atoms, n_features = atoms.shape
+        self.padded, self.gram = _aligned(n_features, n_atoms), _aligned(n_atoms, n_atoms)
+        self.columns = self.padded[:, :n_atoms]
+        self.columns[:] = atoms.T
+        np.matmul(atoms, self.padded, out=self.gram)
         self.alpha, self.positive = float(alpha), bool(positive)
 
     def __call__(self, batch: Batch) -> tuple[FloatArray, BoolArray]:
@@ -218,7 +242,18 @@ class LassoSolver:
             means = batch.mask @ self.columns / np.sqrt(np.maximum(batch.mask.sum(axis=1, keepdims=True), 1))
         correlations = np.ascontiguousarray(batch.values @ self.columns)
         codes, optimal = np.zeros(correlations.shape), np.empty(n_samples, dtype=bool)
+        n_features, n_atoms = self.columns.shape
+        scratch = _aligned(8 + min(n_atoms, n_features + 1), n_atoms + 2)
         _lasso_rows(
-            codes, optimal, correlations, self.gram, self.columns, observed, means, self.alpha, self.positive
+            codes,
+            optimal,
+            correlations,
+            self.gram,
+            self.padded,
+            observed,
+            means,
+            self.alpha,
+            self.positive,
+            scratch,
         )
         return codes, optimal

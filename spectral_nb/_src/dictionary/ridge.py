@@ -14,26 +14,26 @@ import scipy.sparse as sp
 
 from ..base.arrays import BoolArray, FloatArray, IntArray
 from ..base.kernels import fast_kernel
+from .homotopy import add_rows
 from .samples import Batch, observed_means
 
 # %% ../../../nbs/dictionary/07_ridge.ipynb #8a9d3137
 @fast_kernel
 def _solve_shifted(matrix: FloatArray, shift: float, vector: FloatArray) -> None:
-    """Overwrite `vector` with the solution for `matrix + shift * I`, by Cholesky's method. Spoils `matrix`."""
+    """Overwrite `vector` with the solution for `matrix + shift * I`, by elimination. Spoils `matrix`."""
     size = len(matrix)
+    earlier, ratios, inverse_pivots = np.arange(size), np.empty(size), np.empty(size)
     for i in range(size):
-        pivot_row = matrix[i, i:]
-        pivot_row[0] = max(pivot_row[0], 0.0) * (1 + 1e-14) + shift
-        scale = 1 / pivot_row[0]
-        for j in range(1, size - i):
-            ratio, row, tail = pivot_row[j] * scale, matrix[i + j, i + j :], pivot_row[j:]
-            for column in range(len(row)):
-                row[column] -= ratio * tail[column]
-            vector[i + j] -= ratio * vector[i]
+        guard = shift + 1e-14 * matrix[i, i]  # Rounding must not leave a pivot at zero.
+        for j in range(i):
+            ratios[j] = -matrix[j, i] * inverse_pivots[j]
+            vector[i] += ratios[j] * vector[j]
+        add_rows(matrix[i], matrix, earlier, ratios, i)
+        inverse_pivots[i] = 1 / (max(matrix[i, i], 0.0) + guard)
     for i in range(size - 1, -1, -1):
         for j in range(i + 1, size):
             vector[i] -= matrix[i, j] * vector[j]
-        vector[i] /= matrix[i, i]
+        vector[i] *= inverse_pivots[i]
 
 # %% ../../../nbs/dictionary/07_ridge.ipynb #dfe1bf9a
 @fast_kernel

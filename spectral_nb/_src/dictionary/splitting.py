@@ -6,8 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['RELAXATION', 'CHECK_EVERY', 'RHO0', 'BAL', 'WIDE', 'Copies', 'project_rows', 'SharedFit', 'MaskedFit',
-           'SplittingSolver']
+__all__ = ['RELAXATION', 'CHECK_EVERY', 'Copies', 'project_rows', 'SharedFit', 'MaskedFit', 'SplittingSolver']
 
 # %% ../../../nbs/dictionary/06_splitting.ipynb #355be572
 from typing import Any
@@ -16,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..base.arrays import BoolArray, FloatArray
+from ..base.kernels import fast_kernel
 from .penalty import GroupPenalty, Nesting, shrink_nested
 from .samples import Batch
 from ..optim.constraints import Constraint
@@ -91,7 +91,9 @@ class SharedFit:
 
     def __call__(self, targets: FloatArray) -> FloatArray:
         errors = self.rotated - self.eigenvalues * (self.basis.T @ targets)
-        return np.asarray(targets + self.basis @ (errors * self.gains))
+        fitted: FloatArray = self.basis @ (errors * self.gains)
+        fitted += targets
+        return fitted
 
 # %% ../../../nbs/dictionary/06_splitting.ipynb #22db899d
 class MaskedFit:
@@ -131,12 +133,29 @@ class MaskedFit:
 
 # %% ../../../nbs/dictionary/06_splitting.ipynb #259a6807
 RELAXATION = 1.8
-CHECK_EVERY = 10
-RHO0, BAL, WIDE = 3.0, 1.0, 3.0
+
+
+@fast_kernel
+def _relax(points: FloatArray, fitted: FloatArray, shrunk: FloatArray) -> None:
+    for entry in range(points.shape[0]):
+        for i in range(points.shape[1]):
+            points[entry, i] += RELAXATION * (fitted[entry, i] - shrunk[entry, i])
+
+
+@fast_kernel
+def _reflect(points: FloatArray, shrunk: FloatArray) -> FloatArray:
+    mirrored = np.empty_like(points)
+    for entry in range(points.shape[0]):
+        for i in range(points.shape[1]):
+            mirrored[entry, i] = 2 * shrunk[entry, i] - points[entry, i]
+    return mirrored
 
 
 def _lengths(columns: FloatArray) -> FloatArray:
     return np.asarray(np.sqrt(np.einsum("ij,ij->j", columns, columns)))
+
+# %% ../../../nbs/dictionary/06_splitting.ipynb #f5cc7a06
+CHECK_EVERY = 10
 
 
 class SplittingSolver:
@@ -159,7 +178,7 @@ class SplittingSolver:
             strengths *= group_weights.T[nesting.numbers]
         correlations = np.ascontiguousarray((batch.values @ self.atoms.T).T)
         largest = np.maximum(abs(correlations).max(axis=0), 1e-100)
-        rho = self.curvature * np.clip(RHO0 * strengths.min(axis=0) / largest, 1e-2, 10)
+        rho = self.curvature * np.clip(10 * strengths.min(axis=0) / largest, 1e-2, 10)
         fit: Any = (
             SharedFit(self.basis, self.eigenvalues, correlations, rho)
             if batch.observed is None
@@ -169,14 +188,12 @@ class SplittingSolver:
         rows = np.arange(len(batch))
         points = np.zeros((copies.matrix.shape[0], len(batch)))
         shrunk = np.zeros_like(points)
-        self.work = 0
         for done in range(0, self.max_iter, CHECK_EVERY):
             thresholds = strengths / rho
             for _ in range(min(CHECK_EVERY, self.max_iter - done)):
-                previous, fitted = shrunk, copies.spread(fit(copies.gather(2 * shrunk - points)))
-                points += RELAXATION * (fitted - shrunk)
+                previous, fitted = shrunk, copies.spread(fit(copies.gather(_reflect(points, shrunk))))
+                _relax(points, fitted, shrunk)
                 shrunk = copies.prox(points, thresholds)
-                self.work += len(rows)
 
             duals = points - shrunk
             primal_error = _lengths(fitted - shrunk) / (_lengths(shrunk) + 0.1 * largest / self.curvature)
@@ -197,10 +214,10 @@ class SplittingSolver:
             fit.retune(kept, rho)
         return codes, converged
 
-# %% ../../../nbs/dictionary/06_splitting.ipynb #f5cc7a06
+# %% ../../../nbs/dictionary/06_splitting.ipynb #73aed4ed
 def _rebalance(primal_error: FloatArray, dual_error: FloatArray, n_checks: int) -> FloatArray:
     """The factor on each rho that evens its two errors. ADMM's proof needs the changes to die out."""
     if n_checks.bit_count() > 1:
         return np.ones(len(primal_error))
-    change = np.clip(np.sqrt(BAL * (primal_error + 1e-30) / (dual_error + 1e-30)), 0.1, 10)
-    return np.where((change > WIDE) | (change < 1 / WIDE), change, 1.0)
+    change = np.clip(np.sqrt((primal_error + 1e-30) / (dual_error + 1e-30)), 0.1, 10)
+    return np.where((change > 3) | (change < 1 / 3), change, 1.0)

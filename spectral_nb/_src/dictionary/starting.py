@@ -6,14 +6,14 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['RULE', 'as_atoms', 'first_atoms', 'replacement_atoms', 'default_alpha', 'best_alpha']
+__all__ = ['as_atoms', 'first_atoms', 'replacement_atoms', 'default_alpha', 'Quiz', 'best_alpha']
 
 # %% ../../../nbs/dictionary/12_starting.ipynb #a297a600
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base.arrays import FloatArray
+from ..base.arrays import BoolArray, FloatArray
 from .coding import Coder, CodingProblem, code_batch, reconstruct
 from .samples import Batch
 from .splitting import project_rows
@@ -53,9 +53,6 @@ def replacement_atoms(
     return as_atoms(residuals[worst], constraint) if len(worst) else atoms[:0]
 
 # %% ../../../nbs/dictionary/12_starting.ipynb #06d76525
-RULE = 0.5
-
-
 def default_alpha(batch: Batch, atoms: FloatArray, problem: CodingProblem) -> float:
     """Half a typical sample's correlation with a random atom, over the size of the penalty."""
     n_samples, n_features = batch.values.shape
@@ -65,17 +62,37 @@ def default_alpha(batch: Batch, atoms: FloatArray, problem: CodingProblem) -> fl
     entry_size = np.sqrt((spread if spread > 1e-10 * total else total) / (n_samples * n_features))
     atom_length = np.sqrt((atoms**2).sum(axis=1).mean())
     penalty_size = problem.penalty.value(np.ones((1, len(atoms)))) / len(atoms)
-    return float(RULE * entry_size * atom_length / penalty_size)
+    return float(0.5 * entry_size * atom_length / penalty_size)
 
 # %% ../../../nbs/dictionary/12_starting.ipynb #ab0645de
-def best_alpha(batch: Batch, atoms: FloatArray, problem: CodingProblem, rng: np.random.Generator) -> float:
-    """The multiple of `problem.alpha` that best predicts a hidden part of some held-out samples."""
-    hidden = batch.mask & (rng.random(batch.values.shape) < 0.15)
-    shown = Batch(np.where(hidden, 0.0, batch.dense), batch.mask & ~hidden)
+@dataclass(frozen=True)
+class Quiz:
+    """Held-out samples (n, d), and which of their known entries a model has to guess."""
+
+    answers: Batch
+    hidden: BoolArray
+
+    @classmethod
+    def draw(cls, batch: Batch, rng: np.random.Generator) -> Quiz:
+        return cls(batch, batch.mask & (rng.random(batch.values.shape) < 0.15))
+
+    @property
+    def shown(self) -> Batch:
+        return Batch(np.where(self.hidden, 0.0, self.answers.dense), self.answers.mask & ~self.hidden)
+
+    def errors(self, guesses: FloatArray) -> FloatArray:
+        """The sum of the squared errors in each column."""
+        return np.asarray((np.where(self.hidden, guesses - self.answers.dense, 0.0) ** 2).sum(axis=0))
+
+    def code_errors(self, problem: CodingProblem, atoms: FloatArray) -> FloatArray:
+        return self.errors(reconstruct(code_batch(Coder(problem, atoms), self.shown), atoms))
+
+
+def best_alpha(quiz: Quiz, atoms: FloatArray, problem: CodingProblem) -> float:
+    """The multiple of `problem.alpha` that does best in the quiz."""
 
     def error(factor: float) -> float:
-        coder = Coder(replace(problem, alpha=factor * problem.alpha), atoms)
-        return float(((reconstruct(code_batch(coder, shown), atoms) - batch.dense)[hidden] ** 2).sum())
+        return float(quiz.code_errors(replace(problem, alpha=factor * problem.alpha), atoms).sum())
 
     best, least = 1.0, error(1.0)
     for ratio, n_steps in [(0.5, 4), (2.0, 2)]:

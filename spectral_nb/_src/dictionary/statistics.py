@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.arrays import FloatArray, IntArray
+from ..base.kernels import fast_kernel
 from .samples import Batch
 from .splitting import project_rows
 from ..optim.constraints import Constraint
@@ -24,6 +25,24 @@ def decay(n_seen: int, n_new: int, forgetting: float) -> float:
     return float((n_seen / (n_seen + n_new)) ** forgetting)
 
 # %% ../../../nbs/dictionary/10_statistics.ipynb #f80c3fc3
+@fast_kernel
+def _add_sparse_codes(cross: FloatArray, products: FloatArray, codes: FloatArray, values: FloatArray) -> None:
+    """`cross += codes.T @ values` and `products += codes.T @ codes`, passing over the zeros."""
+    in_use = np.empty(codes.shape[1], np.uint64)
+    for sample in range(len(codes)):
+        count = 0
+        for j in range(codes.shape[1]):
+            in_use[count] = j
+            count += codes[sample, j] != 0
+        for place in range(count):
+            atom = in_use[place]
+            weight = codes[sample, atom]
+            for i in range(values.shape[1]):
+                cross[atom, i] += weight * values[sample, i]
+            for other in range(count):
+                products[atom, in_use[other]] += weight * codes[sample, in_use[other]]
+
+# %% ../../../nbs/dictionary/10_statistics.ipynb #03a7b7bb
 @dataclass
 class Statistics:
     """Weighted sums over past samples x, with masks m and codes a. They stand in for the samples.
@@ -49,6 +68,10 @@ class Statistics:
             total *= factor
 
     def add(self, batch: Batch, codes: FloatArray, atoms: FloatArray) -> None:
+        is_plain = batch.observed is None and isinstance(batch.values, np.ndarray)
+        if is_plain and np.count_nonzero(codes[:16]) < 0.1 * codes[:16].size:
+            _add_sparse_codes(self.cross, self.products, np.ascontiguousarray(codes), batch.values)
+            return
         self.cross += codes.T @ batch.values
         if batch.observed is None:
             self.products += codes.T @ codes

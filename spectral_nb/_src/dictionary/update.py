@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['CORRECT', 'sweep_in_ball', 'update_atoms']
+__all__ = ['sweep_in_ball', 'update_atoms']
 
 # %% ../../../nbs/dictionary/11_update.ipynb #784ada9e
 import numpy as np
@@ -85,9 +85,6 @@ def sweep_in_ball(
                 residuals[sample, i] -= weight * (atoms[j, i] - before[i]) * mask[sample, i]
 
 # %% ../../../nbs/dictionary/11_update.ipynb #58e92bd6
-CORRECT = True
-
-
 def update_atoms(
     atoms: FloatArray,
     past: Statistics,
@@ -109,9 +106,8 @@ def update_atoms(
             sweep_in_ball(atoms, *arrays, float(constraint.radius), floor)
         else:
             sweep(atoms, cost, constraint)
-        if CORRECT:
-            correction = past.energies * (atoms - before)
-            past.fitted += correction
-            cost.linear -= correction
+        correction = past.energies * (atoms - before)
+        past.fitted += correction
+        cost.linear -= correction
     if len(batch):
         past.add(batch, codes, atoms)

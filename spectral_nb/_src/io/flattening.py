@@ -50,6 +50,7 @@ HOMES = {
     "transducers.refinement": ["Committee", "Voter"],
     "transducers.transducer": ["Transducer"],
     "dictionary.factorisation": ["Beliefs", "Features", "Prior", "Tastes"],
+    "dictionary.columns": ["ColumnModel"],
     "dictionary.learning": ["Memory"],
     "dictionary.statistics": ["Statistics"],
     "dictionary.estimator": ["StructuredDictionaryLearning"],
