@@ -4,15 +4,23 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
 BENCHMARKS := $(filter-out harness _% thesis%,$(basename $(notdir $(wildcard benchmarks/*.py))))
+EXPERIMENTS := $(basename $(notdir $(wildcard benchmarks/thesis*.py)))
+QUICKLY := OPENBLAS_NUM_THREADS=1 xargs -n 1 -P 2 sh -c '$(BIN)/python -m benchmarks.$$0 --quick'
 
-.PHONY: demo test lint chapters export lab docs data bench bench-quick
+.PHONY: demo test test-oldest lint chapters export lab docs data bench bench-quick experiments experiments-quick
 
 demo: .venv/has-package
 	$(BIN)/spectral-nb demo
 
 # Two workers of one thread each; tests of threading set their own limits.
 test: .venv/has-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(PYTEST_FLAGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(PYTEST_FLAGS)
+
+# The lowest versions that settings.ini allows, in an environment of their own.
+test-oldest:
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/python -m pip install --quiet --editable '.[dev]' $$(grep -A2 '^requirements' settings.ini | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/')
+	OPENBLAS_NUM_THREADS=1 .venv/oldest/bin/pytest --numprocesses 2 --dist loadgroup $(PYTEST_FLAGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check . spectral_nb
@@ -33,16 +41,24 @@ lab: .venv/has-dev
 docs: .venv/has-dev
 	sh tools/get-quarto.sh
 	PYTHONPATH=$(CURDIR) $(BIN)/nbdev-docs --n-workers 2
+	$(BIN)/python tools/check_links.py
 
 data: .venv/has-package
 	$(BIN)/python -c "from spectral_nb._src.io.downloads import fetch_all; fetch_all()"
 
 bench: .venv/has-bench
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
-	$(BIN)/python tools/nb.py refresh nbs/experiments/*.ipynb
+	$(BIN)/python tools/nb.py refresh $(filter-out nbs/experiments/thesis%,$(wildcard nbs/experiments/*.ipynb))
 
 bench-quick: .venv/has-bench
-	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name --quick; done
+	echo $(BENCHMARKS) | $(QUICKLY)
+
+experiments: .venv/has-bench
+	set -e; for name in $(EXPERIMENTS); do $(BIN)/python -m benchmarks.$$name; done
+	$(BIN)/python tools/nb.py refresh nbs/experiments/thesis*.ipynb
+
+experiments-quick: .venv/has-bench
+	echo $(EXPERIMENTS) | $(QUICKLY)
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv
