@@ -137,7 +137,7 @@ def add_uses(commands: Commands) -> None:
     for parser in sample, transduce:
         parser.add_argument("--csv", action="store_true", help="write CSV for a spreadsheet")
     recommend = add_use("recommend", "the best items that a user has not rated", None)
-    recommend.add_argument("user", help="the user's ID")
+    recommend.add_argument("for_user", metavar="user", help="the user's ID")
     recommend.add_argument("-n", type=at_least(1), default=10, help="how many (default: 10)")
     add_use("describe", "say what a saved model is", None)
 
