@@ -106,4 +106,4 @@ def numbers_of(table: NumericTable, model: Any = None) -> pd.DataFrame:
         raise ValueError(
             f"The model has the columns {list(wanted)}, but the table's numeric ones are {names}."
         )
-    return frame[wanted]
+    return frame.loc[:, list(wanted)]

@@ -215,7 +215,7 @@ def instance(name: str, fields: dict[str, Any]) -> Any:
 
 
 def bit_generator(state: dict[str, Any]) -> Any:
-    bits = BIT_GENERATORS[state["bit_generator"]]()
+    bits: Any = BIT_GENERATORS[state["bit_generator"]]()
     bits.state = state
     return bits
 

@@ -44,7 +44,7 @@ def checksum(entries: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8]:
     digest = hashlib.sha256()
     for name, array in sorted(entries.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(array.ravel(order="A").view(np.uint8))
+        digest.update(array.ravel(order="A").view(np.uint8).data)
     return np.frombuffer(digest.digest(), np.uint8)
 
 
