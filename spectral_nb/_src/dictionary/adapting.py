@@ -6,12 +6,14 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['SIZE', 'N_ATOMS', 'FAINT', 'standardise', 'adapt_atoms', 'dictionary_pass']
+__all__ = ['SIZE', 'N_ATOMS', 'FAINT', 'standardise', 'sample_shapes', 'make_learner', 'adapt_atoms', 'freedoms', 'doubt',
+           'trust', 'dictionary_pass']
 
 # %% ../../../nbs/dictionary/23_adapting.ipynb #6078b64c
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base.arrays import BoolArray, FloatArray
 from .conditioning import condition, nearness
@@ -25,8 +27,9 @@ from spectral_nb._src.dictionary.patches import (
     tiles,
 )
 
-# %% ../../../nbs/dictionary/23_adapting.ipynb #78402933
-SIZE, N_ATOMS, FAINT = 8, 256, 1e-4
+# %% ../../../nbs/dictionary/23_adapting.ipynb #924a06d4
+SIZE, N_ATOMS = 8, 256
+FAINT = 1e-4  # Contrast below this is rounding, in pixels that run from 0 to 1.
 
 
 def standardise(patches: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -37,51 +40,72 @@ def standardise(patches: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray
     return means, contrasts, centred / contrasts
 
 
-def adapt_atoms(draft: FloatArray, atoms: FloatArray | None, rng: np.random.Generator) -> FloatArray:
-    """Atoms learned from the patches of a draft, starting from `atoms` if there are any."""
-    size = SIZE if atoms is None else math.isqrt(atoms.shape[1])
-    n_samples = min(10_000, draft[..., 0].size)
-    rows, columns = (rng.integers(length - size + 1, size=4 * n_samples) for length in draft.shape[:2])
-    channels = rng.integers(draft.shape[2], size=len(rows))
-    _, contrasts, shapes = standardise(
-        extract(draft, rows, columns, size)[np.arange(len(rows)), channels, None]
-    )
+def sample_shapes(draft: FloatArray, size: int, n_samples: int, rng: np.random.Generator) -> FloatArray:
+    """Shapes (n_samples, size * size) from any of a picture's channels, favouring high contrast."""
+    windows = sliding_window_view(draft, (size, size), axis=(0, 1))
+    places = tuple(rng.integers(length, size=4 * n_samples) for length in windows.shape[:3])
+    _, contrasts, shapes = standardise(windows[places].reshape(-1, 1, size * size))
     odds = contrasts.ravel().astype(np.float64)
-    learner = StructuredDictionaryLearning(
-        n_components=N_ATOMS if atoms is None else None,
-        alpha=0.1,
-        batch_size=256,
-        dict_init=atoms,
-        random_state=rng,
+    return shapes[rng.choice(len(odds), n_samples, p=odds / odds.sum()), 0]
+
+# %% ../../../nbs/dictionary/23_adapting.ipynb #f54f2538
+def make_learner(atoms: FloatArray | None, rng: np.random.Generator) -> StructuredDictionaryLearning:
+    """A learner of shapes that starts from `atoms`, or else from the first shapes that it sees."""
+    n_atoms = N_ATOMS if atoms is None else len(atoms)
+    return StructuredDictionaryLearning(
+        n_components=n_atoms, alpha=0.06, batch_size=4 * n_atoms, dict_init=atoms, random_state=rng
     )
-    return learner.partial_fit(shapes[rng.choice(len(odds), n_samples, p=odds / odds.sum()), 0]).components_
+
+
+def adapt_atoms(
+    learner: StructuredDictionaryLearning, draft: FloatArray, size: int, rng: np.random.Generator
+) -> FloatArray:
+    """The learner's atoms after one more round, on the patches of `draft`."""
+    n_samples = min(12_288, draft.shape[0] * draft.shape[1] // 2)
+    return learner.partial_fit(sample_shapes(draft, size, n_samples, rng)).components_
+
+# %% ../../../nbs/dictionary/23_adapting.ipynb #1df7402f
+def freedoms(shapes: FloatArray, units: FloatArray) -> FloatArray:
+    """How much (n, k) each atom of length 1 may vary in each of the `shapes` (n, channels, d)."""
+    products = (shapes.reshape(-1, units.shape[1]) @ units.T).reshape(*shapes.shape[:2], len(units))
+    powers = np.square(np.square(np.square(products).sum(axis=1) + FAINT))
+    shares: FloatArray = powers / powers.sum(axis=1, keepdims=True)
+    return shares
+
+
+def doubt(known: BoolArray) -> FloatArray:
+    """The weight (n, 1, 1) of `nearness` in the covariance of patches with these known pixels (n, d)."""
+    share_missing = 1 - known.mean(axis=1, dtype=np.float32)
+    weights: FloatArray = (0.01 + 0.55 * share_missing**2)[:, None, None]
+    return weights
+
+# %% ../../../nbs/dictionary/23_adapting.ipynb #58160eb5
+def trust(variances: FloatArray, known: BoolArray) -> FloatArray:
+    """The weight of each estimated pixel. A patch that is almost wholly missing has no say."""
+    weights: FloatArray = (known.mean(axis=1, keepdims=True) > 1 / 16) / np.maximum(variances, 1e-9) ** 2
+    return weights
 
 
 def dictionary_pass(
     draft: FloatArray, missing: BoolArray, atoms: FloatArray, stride: int, shift: int
 ) -> FloatArray:
-    """A better draft."""
+    """A better draft (height, width, channels), from the patches at every `stride`-th corner after `shift`."""
     n_pixels, size = atoms.shape[1], math.isqrt(atoms.shape[1])
     units = standardise(atoms[:, None].astype(np.float32))[2][:, 0]
-    outer_products = (units[:, :, None] * units[:, None, :]).reshape(len(units), -1)
-    background = (1 + 0.1 * nearness(size)) / n_pixels
+    # With the background's two terms as two more rows, one product gives all of a tile's covariances.
+    background = np.stack([np.ones((n_pixels, n_pixels), np.float32), nearness(size)]) / n_pixels
+    terms = np.concatenate([units[:, :, None] * units[:, None, :], background]).reshape(len(units) + 2, -1)
 
     def estimate(tile: Tile) -> Estimates:
         rows, columns = damaged_corners(missing, tile, size)
-        means, contrasts, shapes = standardise(extract(draft, rows, columns, size))
-        matches = (
-            np.square(shapes.reshape(-1, n_pixels) @ units.T).reshape(len(rows), -1, len(units)).sum(axis=1)
-        )
-        freedom = np.square(np.square(matches + 1e-4))
-        freedom /= freedom.sum(axis=1, keepdims=True)
-        covariances = (freedom @ outer_products).reshape(-1, n_pixels, n_pixels)
-        covariances += background
         known = ~extract(missing, rows, columns, size)
+        means, contrasts, shapes = standardise(extract(draft, rows, columns, size))
+        weights = np.hstack([freedoms(shapes, units), np.ones_like(contrasts[:, 0]), doubt(known)[:, 0]])
+        covariances = (weights @ terms).reshape(-1, n_pixels, n_pixels)
         guesses, variances = np.zeros_like(shapes), np.empty(known.shape, np.float32)
         condition(covariances, np.arange(len(rows)), shapes, known, guesses, variances)
-        weights = (known.sum(axis=1, keepdims=True) > 4) / (
-            np.maximum(variances, 1e-7) * contrasts[:, 0] ** 2
+        return Estimates(
+            rows, columns, means + contrasts * guesses, trust(variances * contrasts[:, 0], known)
         )
-        return Estimates(rows, columns, means + contrasts * guesses, weights)
 
     return average_estimates(draft, missing, estimate, tiles(missing, size, stride, shift, 128 // size), size)

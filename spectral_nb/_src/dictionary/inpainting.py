@@ -6,23 +6,75 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Repair', 'repair', 'inpaint']
+__all__ = ['DICTIONARY_STRIDES', 'NONLOCAL_STRIDES', 'RIM', 'fill_smoothly', 'fill', 'check_dictionary', 'Repair', 'repair',
+           'inpaint']
 
 # %% ../../../nbs/dictionary/26_inpaint.ipynb #36247872
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+from sklearn.utils.validation import check_is_fitted
 
-from ..base.arrays import FloatArray, Seed, as_generator
+from ..base.arrays import BoolArray, FloatArray, Seed, as_generator
 from ..base.kernels import single_threaded_blas
 from ..base.progress import progress
-from ..base.validation import check_choice
-from .adapting import SIZE, adapt_atoms, dictionary_pass
+from ..base.validation import check_choice, check_finite, check_memory
+from .adapting import SIZE, adapt_atoms, dictionary_pass, make_learner
 from .estimator import StructuredDictionaryLearning
+from .pixels import Span, check_picture
+from .similar import nonlocal_pass
 from .smooth import smooth_fill
 
 # %% ../../../nbs/dictionary/26_inpaint.ipynb #7129dbce
+DICTIONARY_STRIDES = (4, 4, 3, 2, 2)
+NONLOCAL_STRIDES = {"dictionary": (), "nonlocal": (4, 4, 4, 4, 3, 3, 2)}
+RIM = 5  # Patches are trusted this many pixels from a known one.
+
+
+def fill_smoothly(draft: FloatArray, missing: BoolArray) -> None:
+    with single_threaded_blas():
+        for channel in np.moveaxis(draft, 2, 0):
+            channel[:] = smooth_fill(channel, missing)
+
+
+def fill(
+    draft: FloatArray, missing: BoolArray, method: str, atoms: FloatArray | None, rng: np.random.Generator
+) -> FloatArray | None:
+    """Fill `draft` (height, width, channels; 0 to 1) in place, and return the adapted atoms."""
+    fill_smoothly(draft, missing)
+    size = SIZE if atoms is None else math.isqrt(atoms.shape[1])
+    if min(missing.shape) < max(size, SIZE):
+        return atoms
+    learner = make_learner(atoms, rng)
+    for shift, stride in enumerate(progress(DICTIONARY_STRIDES, "Adapting the dictionary")):
+        atoms = adapt_atoms(learner, draft, size, rng)
+        draft[:] = dictionary_pass(draft, missing, atoms, stride, shift)
+    for shift, stride in enumerate(progress(NONLOCAL_STRIDES[method], "Matching patches")):
+        draft[:] = nonlocal_pass(draft, missing, stride, shift)
+    fill_smoothly(draft, ndimage.minimum_filter(missing, 2 * RIM + 1))
+    return atoms
+
+# %% ../../../nbs/dictionary/26_inpaint.ipynb #60e8e2cf
+def check_dictionary(dictionary: StructuredDictionaryLearning | ArrayLike) -> FloatArray:
+    """The atoms of a fitted model or an array, if they are square patches."""
+    if hasattr(dictionary, "fit"):
+        check_is_fitted(dictionary)
+    atoms = np.asarray(getattr(dictionary, "components_", dictionary))
+    if atoms.dtype.kind not in "uif":
+        raise TypeError("dictionary must be a fitted StructuredDictionaryLearning or an array of atoms.")
+    if atoms.ndim != 2 or not len(atoms) or atoms.shape[1] not in np.arange(4, 17) ** 2:
+        raise ValueError(
+            "Each row of the dictionary must be a flattened grey patch, from 4 by 4 to 16 by 16 pixels; "
+            f"got shape {atoms.shape}."
+        )
+    check_finite("dictionary", atoms)
+    check_memory(8.0 * atoms.size * atoms.shape[1], "Repairing with this dictionary", "Use fewer atoms.")
+    return atoms.astype(np.float64)
+
+# %% ../../../nbs/dictionary/26_inpaint.ipynb #0b3c073a
 class Repair(NamedTuple):
     """A repaired picture, and the atoms (k, size * size) adapted to it: none, if none were needed."""
 
@@ -39,23 +91,20 @@ def repair(
     random_state: Seed = 0,
 ) -> Repair:
     """As `inpaint`, with the atoms too."""
-    check_choice("method", method, ["dictionary"])
-    result, missing, rng = np.array(image), np.asarray(mask, dtype=bool), as_generator(random_state)
-    if missing.shape != result.shape[:2] or missing.all():
-        raise ValueError("mask must have the picture's height and width, and leave a pixel known.")
-    channels = np.atleast_3d(result)
-    low, high = float(channels[~missing].min()), float(channels[~missing].max())
-    scaled = ((np.where(missing[..., None], low, channels) - low) / (high - low or 1)).astype(np.float32)
-    atoms = None if dictionary is None else np.asarray(getattr(dictionary, "components_", dictionary))
-    with single_threaded_blas():
-        draft = np.dstack([smooth_fill(plane, missing) for plane in np.moveaxis(scaled, 2, 0)])
-        for shift, stride in enumerate(
-            progress([4, 3, 2] if min(missing.shape) >= SIZE else [], "Repairing")
-        ):
-            atoms = adapt_atoms(draft, atoms, rng)
-            draft = dictionary_pass(draft, missing, atoms, stride, shift)
-    values = low + (high - low) * draft[missing].clip(0, 1).astype(float)
-    channels[missing] = values if result.dtype.kind == "f" else values.round()
+    check_choice("method", method, NONLOCAL_STRIDES)
+    atoms, rng = None if dictionary is None else check_dictionary(dictionary), as_generator(random_state)
+    pixels, missing = check_picture(image, mask)
+    result, varying = pixels.copy(), []
+    for channel in np.moveaxis(np.atleast_3d(result), 2, 0):
+        span = Span.of(channel, missing)
+        channel[missing] = span.low
+        if span.low < span.high:
+            varying.append((channel, span))
+    if varying and missing.any():
+        draft = np.dstack([span.scale(channel, missing) for channel, span in varying])
+        atoms = fill(draft, missing, method, atoms, rng)
+        for index, (channel, span) in enumerate(varying):
+            channel[missing] = span.restore(draft[..., index][missing])
     return Repair(result, np.empty((0, SIZE**2)) if atoms is None else atoms)
 
 
@@ -67,5 +116,20 @@ def inpaint(
     dictionary: StructuredDictionaryLearning | ArrayLike | None = None,
     random_state: Seed = 0,
 ) -> NDArray[Any]:
-    """A copy of `image` with the pixels where `mask` is true filled in."""
+    """A copy of `image` with the pixels where `mask` is true filled in. It needs no training.
+
+    - `image`: (height, width) or (height, width, channels), of integers or floats. An alpha channel is repaired like
+      any other.
+    - `mask`: (height, width), true or non-zero where a pixel is missing. One pixel at least must be known.
+    - `method`: `"dictionary"` learns atoms from the damaged picture itself. `"nonlocal"` goes on to borrow from
+      similar patches, which is better and takes about three times as long.
+    - `dictionary`: atoms to start from, as a fitted `StructuredDictionaryLearning` or an array (k, size * size) of
+      grey patches, with size from 4 to 16. A copy of them is adapted to the picture.
+    - `random_state`: chooses the patches to learn from.
+
+    The result has the type of `image`, and each channel stays within the range of its known pixels. Known pixels
+    never change, and values under the mask are ignored: they may be NaN. The middle of a hole more than 10 pixels
+    wide is filled smoothly, without texture, as is a picture smaller than a patch. Time and memory grow in step
+    with the picture; one that cannot fit raises `MemoryError` at once.
+    """
     return repair(image, mask, method=method, dictionary=dictionary, random_state=random_state).image
