@@ -46,7 +46,7 @@ def sample_shapes(draft: FloatArray, size: int, n_samples: int, rng: np.random.G
     places = tuple(rng.integers(length, size=4 * n_samples) for length in windows.shape[:3])
     _, contrasts, shapes = standardise(windows[places].reshape(-1, 1, size * size))
     odds = contrasts.ravel().astype(np.float64)
-    return shapes[rng.choice(len(odds), n_samples, p=odds / odds.sum()), 0]
+    return shapes[:, 0].take(rng.choice(len(odds), n_samples, p=odds / odds.sum()), axis=0)
 
 # %% ../../../nbs/dictionary/23_adapting.ipynb #f54f2538
 def make_learner(atoms: FloatArray | None, rng: np.random.Generator) -> StructuredDictionaryLearning:

@@ -20,7 +20,7 @@ from ..base.validation import check_memory
 # %% ../../../nbs/dictionary/25_pixels.ipynb #b49bbbdc
 def bytes_needed(image: NDArray[Any]) -> float:
     """An estimate of a repair's peak memory, the picture itself included."""
-    return 2.0 * image.nbytes + 12.0 * image.size + 50.0 * image.shape[0] * image.shape[1]
+    return float(2 * image.nbytes + 12 * image.size + 50 * image.shape[0] * image.shape[1])
 
 
 def check_picture(image: ArrayLike, mask: ArrayLike) -> tuple[NDArray[Any], BoolArray]:

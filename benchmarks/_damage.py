@@ -1,0 +1,33 @@
+"""Masks for the kinds of damage that pictures suffer, true where a pixel is lost."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+
+def scattered(shape, share):
+    return np.random.default_rng(0).random(shape) < share
+
+
+def scratches(shape):
+    """Straight lines, two to four pixels wide."""
+    rng, sheet = np.random.default_rng(0), Image.new("L", shape[::-1])
+    for _ in range(max(shape) // 32):
+        ends = rng.random((2, 2)) * shape[::-1]
+        ImageDraw.Draw(sheet).line(ends.ravel().tolist(), fill=255, width=int(rng.integers(2, 5)))
+    return np.array(sheet) > 127
+
+
+def lettering(shape):
+    sheet, line = (
+        Image.new("L", shape[::-1]),
+        "Sphinx of black quartz, judge my vow. " * (shape[1] // 200 + 2),
+    )
+    for number, top in enumerate(range(0, shape[0], 40)):
+        ImageDraw.Draw(sheet).text((2, top), line[7 * number % 38 :], 255, ImageFont.load_default(24))
+    return np.array(sheet) > 127
+
+
+def squares(shape, side):
+    """A hole of this side in the middle of every cell four times as wide."""
+    rows, columns = ((np.arange(length) - 3 * side // 2) % (4 * side) < side for length in shape)
+    return np.outer(rows, columns)
