@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['TINY', 'groups', 'column', 'times', 'transposed', 'merged', 'rescale', 'batch_log_weights', 'Candidates',
-           'trace_back']
+__all__ = ['TINY', 'groups', 'column', 'times', 'in_precision', 'transposed', 'merged', 'rescale', 'batch_log_weights',
+           'Candidates', 'trace_back']
 
 # %% ../../../nbs/transducers/03_batches.ipynb #0ae1256c
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..base.arrays import FloatArray, IntArray
 from ..sequences.corpus import Alphabet, Corpus
@@ -44,6 +45,12 @@ def times(states: FloatArray, transitions: Transitions, code: int) -> FloatArray
     return np.asarray(((states @ left[rows[own]].T) * weights[own]) @ right[columns[own]])
 
 
+def in_precision(transitions: Transitions, dtype: DTypeLike) -> Transitions:
+    dense, slots, arcs, left, right, total = transitions
+    dense, left, right = (array.astype(dtype, copy=False) for array in (dense, left, right))
+    return Transitions(dense, slots, arcs._replace(weights=arcs.weights.astype(dtype)), left, right, total)
+
+
 def transposed(transitions: Transitions) -> Transitions:
     """The transposed operators, for `times` alone."""
     dense, slots, arcs, left, right, total = transitions
@@ -53,13 +60,13 @@ def transposed(transitions: Transitions) -> Transitions:
 
 def merged(transitions: Transitions, first: IntArray) -> Transitions:
     """For each `a`, the sum of the operators `first[a]` to `first[a + 1] - 1`, for `times` alone."""
-    _, slots, arcs, left, right, total = transitions
-    stored = np.maximum.reduceat(slots, first[:-1]) >= 0
-    sums = np.zeros((stored.sum(), *total.shape))
-    for slot, a in enumerate(np.flatnonzero(stored)):
-        sums[slot] = sum(map(transitions.operator, range(first[a], first[a + 1])))
-    slots = np.where(stored, np.cumsum(stored) - 1, -1)
-    return Transitions(sums, slots, arcs._replace(pointers=arcs.pointers[first]), left, right, total)
+    dense, slots, arcs, left, right, total = transitions
+    arcs, stored = arcs._replace(pointers=arcs.pointers[first]), np.maximum.reduceat(slots, first[:-1]) >= 0
+    sums = np.zeros((stored.sum(), *total.shape), dense.dtype)
+    for slot, a in enumerate(np.flatnonzero(stored).tolist()):
+        own = slots[first[a] : first[a + 1]]
+        sums[slot] = dense[own[own >= 0]].sum(axis=0) + arcs.sandwich(a, left, right)
+    return Transitions(sums, np.where(stored, np.cumsum(stored) - 1, -1), arcs, left, right, total)
 
 # %% ../../../nbs/transducers/03_batches.ipynb #0b9e3dc4
 TINY = 1e-150
@@ -67,9 +74,9 @@ TINY = 1e-150
 
 def rescale(states: FloatArray) -> FloatArray:
     """Divide each row by its length, in place, and return the lengths. A row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("...k,...k->...", states, states)) + TINY
-    states /= lengths[..., None]
-    return np.asarray(lengths)
+    lengths = np.sqrt(np.einsum("...k,...k->...", states, states))
+    states /= np.where(lengths > 0, lengths, 1)[..., None]
+    return np.asarray(lengths, np.float64) + TINY
 
 # %% ../../../nbs/transducers/03_batches.ipynb #6a99ba01
 def batch_log_weights(wfa: WFA, strings: Corpus, leak: float = 0.0) -> FloatArray:

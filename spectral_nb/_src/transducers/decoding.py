@@ -22,6 +22,7 @@ from spectral_nb._src.transducers.batches import (
     Candidates,
     column,
     groups,
+    in_precision,
     merged,
     rescale,
     times,
@@ -35,11 +36,14 @@ class BeamDecoder:
     """Ranks prefixes by the total weight of their completions. A score is `log |f(x, y) / f(x)|`."""
 
     def __init__(self, wfa: WFA, table: PairTable) -> None:
-        self.wfa, self.table = wfa, table
+        # Single precision is twice as fast, and its rounding is far below a large automaton's sampling error.
+        dtype = np.float32 if wfa.n_states >= 50 else np.float64
+        self.initial, self.final = wfa.initial.astype(dtype), wfa.final.astype(dtype)
+        self.transitions, self.table = in_precision(wfa.transitions, dtype), table
 
     @cached_property
     def summed(self) -> Transitions:
-        return merged(self.wfa.transitions, self.table.first)
+        return merged(self.transitions, self.table.first)
 
     def step_back(self, symbol: int, rest: FloatArray) -> FloatArray:
         """The backward vectors `(n, k)` before an input symbol, given those after it."""
@@ -47,17 +51,17 @@ class BeamDecoder:
 
     def shares(self, symbol: int, states: FloatArray, rest: FloatArray) -> FloatArray:
         """For `states` `(n, width, k)`, the share `(n, width, n_choices)` of each pair that reads `symbol`."""
-        backwards = transposed(self.wfa.transitions)
+        backwards = transposed(self.transitions)
         after = np.stack([times(rest, backwards, pair) for pair in self.table.choices(symbol)], axis=1)
-        weights = states @ after.transpose(0, 2, 1)
+        weights = (states @ after.transpose(0, 2, 1)).astype(np.float64)
         return np.asarray((np.abs(weights) + TINY) / (np.abs(weights.sum(axis=2, keepdims=True)) + TINY))
 
     def advance(self, pair: int, states: FloatArray) -> FloatArray:
-        return times(states, self.wfa.transitions, pair)
+        return times(states, self.transitions, pair)
 
     def backward(self, inputs: Corpus) -> FloatArray:
         """The backward vector before each position of `inputs.text`."""
-        rest = np.tile(self.wfa.final, (len(inputs.text), 1))
+        rest = np.tile(self.final, (len(inputs.text), 1))
         for i in reversed(range(inputs.lengths.max(initial=0))):
             positions = column(inputs, i)[1]
             for symbol, members in groups(inputs.text[positions]):
@@ -68,7 +72,7 @@ class BeamDecoder:
 
     def search(self, inputs: Corpus, width: int) -> Candidates:
         """Up to `width` strings of pairs for each input."""
-        rest, states = self.backward(inputs), np.tile(self.wfa.initial, (len(inputs), width, 1))
+        rest, states = self.backward(inputs), np.tile(self.initial, (len(inputs), width, 1))
         scores = np.full((len(inputs), width), -np.inf)
         scores[:, 0] = 0
         added, parents = np.zeros((2, len(inputs.text), width), np.int32)
@@ -81,11 +85,13 @@ class BeamDecoder:
                 parents[at], choice = np.divmod(best, longer.shape[2])
                 added[at] = self.table.first[symbol] + choice
                 scores[own] = longer[np.arange(len(own))[:, None], parents[at], choice]
-            moving = states[rows[:, None], parents[positions]].reshape(len(rows) * width, -1)
+            rows, positions = column(inputs, i + 1)  # The others have ended, and need no further state.
+            positions -= 1
+            moving = states[rows[:, None], parents[positions]].reshape(-1, len(self.initial))
             for pair, members in groups(added[positions].ravel()):
                 moving[members] = self.advance(pair, moving[members])
             rescale(moving)
-            states[rows] = moving.reshape(len(rows), width, -1)
+            states[rows] = moving.reshape(-1, width, len(self.initial))
         return trace_back(inputs, self.table.pairs, added, parents, scores)
 
 # %% ../../../nbs/transducers/04_decoding.ipynb #596140fa
@@ -118,10 +124,10 @@ class ViterbiDecoder(BeamDecoder):
         return np.asarray((weights + TINY) / (weights.max(axis=2, keepdims=True) + TINY))
 
     def advance(self, pair: int, states: FloatArray) -> FloatArray:
-        return _max_times(states, self.wfa.transitions.operator(pair))
+        return _max_times(states, self.transitions.operator(pair))
 
     def _after(self, symbol: int, rest: FloatArray) -> FloatArray:
-        operators = map(self.wfa.transitions.operator, self.table.choices(symbol))
+        operators = map(self.transitions.operator, self.table.choices(symbol))
         return np.stack([_max_times(rest, operator.T) for operator in operators], axis=1)
 
 

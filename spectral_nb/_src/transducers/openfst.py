@@ -40,7 +40,7 @@ def fst_lines(wfa: WFA, pairs: list[Pair], inputs: Names, outputs: Names) -> Ite
     for code, (symbol, chunk) in enumerate(pairs):
         operator = wfa.transitions.operator(code)
         first, *rest = [outputs[written] for written in chunk] or [NOTHING]
-        for target in np.flatnonzero(operator.any(axis=0)):
+        for target in np.flatnonzero(operator.any(axis=0)).tolist():
             entrance = target + 1
             for name in reversed(rest):
                 entrance, onward = next(spare), entrance

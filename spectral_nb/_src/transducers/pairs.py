@@ -10,6 +10,7 @@ __all__ = ['Chunk', 'Pair', 'pair_up', 'PairTable', 'as_codes', 'encode_both']
 
 # %% ../../../nbs/transducers/00_pairs.ipynb #4d98b7fc
 from collections.abc import Hashable
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import TypeAlias, cast
 
@@ -69,10 +70,16 @@ class PairTable:
         """The inputs of some strings of pairs."""
         return Corpus.from_ids(self.input_of[strings.symbols], strings.lengths, self.inputs)
 
-    def write(self, strings: Corpus) -> list[Chunk]:
+    def write(self, strings: Corpus) -> Corpus:
         """The outputs of some strings of pairs."""
-        chunks = [chunk for _, chunk in self.pairs]
-        return [tuple([symbol for code in codes for symbol in chunks[code]]) for codes in as_codes(strings)]
+        pieces = self._chunks.take(strings.symbols)
+        return Corpus.from_ids(
+            pieces.symbols, np.diff(pieces.symbol_offsets[strings.symbol_offsets]), pieces.alphabet
+        )
+
+    @cached_property
+    def _chunks(self) -> Corpus:
+        return encode([chunk for _, chunk in self.pairs])
 
 # %% ../../../nbs/transducers/00_pairs.ipynb #8eee7a6f
 def as_codes(corpus: Corpus) -> list[list[int]]:

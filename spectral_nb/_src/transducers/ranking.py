@@ -33,12 +33,16 @@ Search: TypeAlias = Callable[[Corpus, int], Candidates]
 def merge_alignments(table: PairTable, found: Candidates, n: int) -> list[Ranking]:
     """For each input, its `n` best outputs, with the logs of their shares of its candidates' total weight."""
     written, shares, rankings = table.write(found.strings), found.shares().tolist(), []
+    text, bounds = written.text.tobytes(), (written.offsets * written.text.itemsize).tolist()
+    keys = [text[start:stop] for start, stop in pairwise(bounds)]  # Far cheaper to make than tuples.
     for start, stop in pairwise(found.offsets.tolist()):
-        totals: dict[Chunk, float] = {}
-        for output, share in zip(written[start:stop], shares[start:stop], strict=True):
-            totals[output] = totals.get(output, 0.0) + share
+        totals: dict[int, float] = {}
+        firsts: dict[bytes, int] = {}
+        for i in range(start, stop):
+            first = firsts.setdefault(keys[i], i)
+            totals[first] = totals.get(first, 0.0) + shares[i]
         best = sorted(totals, key=totals.__getitem__, reverse=True)[:n]
-        rankings.append([(list(output), math.log(min(totals[output], 1))) for output in best])
+        rankings.append([(list(written[i]), math.log(min(totals[i], 1))) for i in best])
     return rankings
 
 # %% ../../../nbs/transducers/04a_ranking.ipynb #f16e9b17
@@ -94,7 +98,7 @@ def choose_size(learner: Any, hankel: Hankel, held_out: Corpus) -> Choice:
     last = 0
     for params, wfa in progress(learner._path(hankel), "Choosing a size"):
         # Neighbouring sizes score alike, so only every half again, and the largest, are tried.
-        if "n_states" in params and last * 1.5 > wfa.n_states < len(wfa.singular_values):
+        if "n_states" in params and 1 < wfa.n_states < min(1.5 * last + 3, len(wfa.singular_values) - 1):
             continue
         last = wfa.n_states
         found = MarginalDecoder(wfa, table).search(inputs, 1)

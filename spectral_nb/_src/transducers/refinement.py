@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['LEAK', 'LONGEST_ORDER', 'SHORT_ORDER', 'SPECTRAL_STATES', 'MACHINE_SIZES', 'LARGE', 'BEAM_FACTOR', 'LIST_LENGTH',
-           'LEAST_WEIGHT', 'backwards', 'Voter', 'Smoothing', 'count', 'choose_smoothing', 'ngram_voters', 'Learned',
-           'baum_welch_automata', 'all_voters', 'propose', 'Committee', 'take_poll', 'report', 'refine']
+__all__ = ['LEAK', 'LONGEST_ORDER', 'SPECTRAL_STATES', 'MACHINE_SIZES', 'LARGE', 'BEAM_FACTOR', 'LIST_LENGTH', 'LEAST_WEIGHT',
+           'outline_classes', 'outline', 'backwards', 'Voter', 'Smoothing', 'count', 'choose_smoothing', 'NGramPlan',
+           'Learned', 'baum_welch_automata', 'all_voters', 'propose', 'Committee', 'take_poll', 'report', 'refine']
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #4f4069a0
 from dataclasses import dataclass
@@ -16,8 +16,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
-from ..base.arrays import FloatArray
+from ..base.arrays import FloatArray, IntArray
 from ..base.progress import progress
 from ..sequences.baum_welch import Sample, rounds
 from ..sequences.corpus import Corpus, Symbols, encode
@@ -29,8 +30,22 @@ from ..sequences.svd import SVDLearner
 from ..sequences.wfa import WFA
 from .batches import Candidates, batch_log_weights
 from .joint_ngrams import search_ngram
-from .pairs import Chunk, PairTable
+from .pairs import PairTable
 from .voting import Poll
+
+# %% ../../../nbs/transducers/08_refinement.ipynb #916cec7a
+def outline_classes(strings: Corpus) -> IntArray:
+    """Each pair's class, numbered from zero."""
+    input_of = PairTable(strings.alphabet).input_of
+    counts = np.bincount(strings.symbols, minlength=strings.n_symbols)
+    totals = np.maximum(np.bincount(input_of, counts), 1)
+    entropies = np.bincount(input_of, entr(counts / totals[input_of]))
+    is_easy = entropies <= np.average(entropies, weights=totals)
+    return np.unique(np.where(is_easy[input_of], -1, np.arange(len(counts))), return_inverse=True)[1]
+
+
+def outline(strings: Corpus, classes: IntArray) -> Corpus:
+    return Corpus.from_ids(classes[strings.symbols], strings.lengths, range(classes.max() + 1))
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #e5988594
 LEAK = 1e-6
@@ -46,6 +61,7 @@ class Voter:
     name: str
     model: NGram | WFA
     reads_backwards: bool = False
+    classes: IntArray | None = None
     leak: float = 0.0
 
     @property
@@ -55,11 +71,12 @@ class Voter:
     def votes(self, strings: Corpus) -> FloatArray:
         if isinstance(self.model, WFA):
             return batch_log_weights(self.model, strings, self.leak)
-        read = backwards(strings) if self.reads_backwards else strings
+        read = strings if self.classes is None else outline(strings, self.classes)
+        read = backwards(read) if self.reads_backwards else read
         return self.model.score(read.symbols, read.symbol_offsets)[:: -1 if self.reads_backwards else 1]
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #266f3a3e
-LONGEST_ORDER, SHORT_ORDER = 10, 3
+LONGEST_ORDER = 10
 
 
 class Smoothing(NamedTuple):
@@ -78,14 +95,27 @@ def choose_smoothing(train: Corpus, held_out: Corpus) -> Smoothing:
     return Smoothing(order, scale)
 
 
-def ngram_voters(strings: Corpus, smoothing: Smoothing) -> list[Voter]:
-    counts = count(strings, smoothing.order)
-    mirrored = count(backwards(strings), smoothing.order)
-    return [
-        Voter("n-gram", counts.smooth(*smoothing)),
-        Voter("backward n-gram", mirrored.smooth(*smoothing), reads_backwards=True),
-        Voter("short n-gram", counts.smooth(min(SHORT_ORDER, max(1, smoothing.order - 1)))),
-    ]
+class NGramPlan(NamedTuple):
+    smoothing: Smoothing
+    classes: IntArray
+    outline_smoothing: Smoothing
+
+    @staticmethod
+    def choose(train: Corpus, held_out: Corpus) -> NGramPlan:
+        classes = outline_classes(train)
+        for_outlines = choose_smoothing(outline(train, classes), outline(held_out, classes))
+        return NGramPlan(choose_smoothing(train, held_out), classes, for_outlines)
+
+    def voters(self, strings: Corpus) -> list[Voter]:
+        def fit(text: Corpus, smoothing: Smoothing) -> NGram:
+            return count(text, smoothing.order).smooth(*smoothing)
+
+        outlines = outline(strings, self.classes)
+        return [
+            Voter("n-gram", fit(strings, self.smoothing)),
+            Voter("backward n-gram", fit(backwards(strings), self.smoothing), reads_backwards=True),
+            Voter("outline n-gram", fit(outlines, self.outline_smoothing), classes=self.classes),
+        ]
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #30754c2e
 SPECTRAL_STATES, MACHINE_SIZES = 40, (24, 64)
@@ -104,7 +134,7 @@ def baum_welch_automata(learned: Learned, sizes: tuple[int, ...], rng: np.random
     strings, hankel, _ = learned
     spectral = SVDLearner(min(SPECTRAL_STATES, *hankel.shape), shrink=True).learn(hankel)
     predictor, sample, automata = WFAPredictor(spectral, unigram_of(strings)), Sample.of(strings), []
-    n_rounds = 15 if strings.n_steps <= LARGE else 4
+    n_rounds = 15 if strings.n_steps <= LARGE else 3
     for size in progress(sizes, "Refining"):
         start = first_machine(predictor, strings, min(size, strings.n_steps), rng)
         machine = next(islice(rounds(start, sample), n_rounds - 1, None))[0]
@@ -112,9 +142,9 @@ def baum_welch_automata(learned: Learned, sizes: tuple[int, ...], rng: np.random
     return automata
 
 
-def all_voters(learned: Learned, smoothing: Smoothing, automata: list[WFA]) -> list[Voter]:
+def all_voters(learned: Learned, plan: NGramPlan, automata: list[WFA]) -> list[Voter]:
     machines = [Voter("Baum-Welch", wfa, leak=LEAK) for wfa in automata]
-    return [*ngram_voters(learned.strings, smoothing), Voter("spectral", learned.wfa), *machines]
+    return [*plan.voters(learned.strings), Voter("spectral", learned.wfa), *machines]
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #8dfd345d
 BEAM_FACTOR, LIST_LENGTH = 3, 10
@@ -144,7 +174,7 @@ LEAST_WEIGHT = 0.02
 
 def take_poll(proposer: Any, voters: list[Voter], held_out: Corpus) -> Poll:
     table = PairTable(held_out.alphabet)
-    references: dict[Symbols, set[Chunk]] = {}
+    references: dict[Symbols, set[Symbols]] = {}
     for read, written in zip(table.read(held_out), table.write(held_out), strict=True):
         references.setdefault(read, set()).add(written)
     found = propose(proposer, table, encode(list(references), table.inputs), LIST_LENGTH)
@@ -169,14 +199,14 @@ def refine(
     final: Learned, trial: Learned, held_out: Corpus, rng: np.random.Generator
 ) -> tuple[Committee, list[dict[str, Any]], WFA]:
     """The committee, a row on each voter, and the largest Baum-Welch automaton."""
-    smoothing, is_small = choose_smoothing(trial.strings, held_out), final.strings.n_steps <= LARGE
-    voters = all_voters(trial, smoothing, baum_welch_automata(trial, MACHINE_SIZES, rng) if is_small else [])
+    plan, is_small = NGramPlan.choose(trial.strings, held_out), final.strings.n_steps <= LARGE
+    voters = all_voters(trial, plan, baum_welch_automata(trial, MACHINE_SIZES, rng) if is_small else [])
     poll = take_poll(voters[0].model, voters, held_out)
     weights = poll.best_weights()
     weights[weights < LEAST_WEIGHT * weights.sum()] = 0  # Such a voter would cost more time than it is worth.
 
     automata = baum_welch_automata(final, MACHINE_SIZES if is_small else MACHINE_SIZES[-1:], rng)
-    voters, kept = all_voters(final, smoothing, automata if is_small else []), np.flatnonzero(weights)
+    voters, kept = all_voters(final, plan, automata if is_small else []), np.flatnonzero(weights)
     proposer: Any = voters[0].model
     committee = Committee(
         proposer, PairTable(held_out.alphabet), tuple(voters[i] for i in kept), weights[kept]

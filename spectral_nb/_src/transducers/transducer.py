@@ -153,7 +153,7 @@ class Transducer(BaseEstimator):  # type: ignore[misc]
         A prefix looks like `[("o", ("AA",)), ("x", ("K", "S"))]`; a lone output symbol needs no tuple.
         """
         best = self.predict_next_proba(prefixes).argmax(axis=1)
-        return np.take(np.fromiter([*self.wfa_.alphabet, END], object), best)
+        return np.asarray(np.fromiter([*self.wfa_.alphabet, END], object)[best])
 
     def predict_next_proba(self, prefixes: Iterable[Sequence[Any]]) -> FloatArray:
         """The next pair's distribution after each prefix of pairs. The columns are `wfa_.alphabet`, then the end."""

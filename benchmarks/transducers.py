@@ -1,0 +1,161 @@
+"""Pronunciation models beside Phonetisaurus on CMUdict, and beside the thesis on NETtalk."""
+
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import phonetisaurus
+from sklearn.utils import Bunch
+
+from benchmarks.harness import QUICK, Row, main, peak_gigabytes, timed
+from spectral_nb import datasets, metrics
+from spectral_nb._src.sequences.convex import ConvexLearner
+from spectral_nb._src.sequences.corpus import encode
+from spectral_nb._src.transducers.refinement import propose
+from spectral_nb._src.transducers.voting import Poll
+from spectral_nb.sequences import FrequentBasis, SVDLearner, Transducer
+
+Lexicon = tuple[list[str], list[list[str]]]
+SMALL = 3600
+load_cmudict = cache(datasets.load_cmudict)
+
+
+class Phonetisaurus:
+    """Its own programs, with the settings of its Python package, behind `fit` and `predict`."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = Path(folder)
+
+    def run(self, *command: str) -> str:
+        environment = phonetisaurus.guess_environment()
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, check=True, capture_output=True, text=True
+        ).stdout
+
+    def fit(self, words: list[str], phonemes: list[list[str]]) -> "Phonetisaurus":
+        lines = (f"{word}\t{' '.join(sounds)}\n" for word, sounds in zip(words, phonemes, strict=True))
+        (self.folder / "lexicon").write_text("".join(lines))
+        self.run("phonetisaurus-train", "--lexicon", "lexicon", "--seq2_del")
+        return self
+
+    def predict(self, words: list[str]) -> list[list[str]]:
+        (self.folder / "words").write_text("\n".join(words) + "\n")
+        # What `phonetisaurus-apply` runs. That script does not wait for it, so its time would go uncounted.
+        lines = self.run(
+            "phonetisaurus-g2pfst",
+            "--model=train/model.fst",
+            "--wordlist=words",
+            "--beam=10000",
+            "--thresh=99",
+        )
+        found = {word: sounds for word, _, *sounds in map(str.split, lines.splitlines())}
+        return [found.get(word, []) for word in words]
+
+
+class Answers(dict[str, list[str]]):
+    """Predictions already made, in the form that the metrics take."""
+
+    def predict(self, words: list[str]) -> list[list[str]]:
+        return [self["".join(word)] for word in words]
+
+
+def cmudict(n_words: int | None) -> tuple[Lexicon, Lexicon]:
+    """Every pronunciation of `n_words` random training words, or of all, and the test entries."""
+    data = Bunch(**load_cmudict())
+    if QUICK:
+        n_words, data.test = 200, tuple(side[:100] for side in data.test)
+    if n_words is None:
+        return data.train, data.test
+    entries = defaultdict(list)
+    for word, sounds in zip(*data.train, strict=True):
+        entries[word].append(sounds)
+    chosen = np.random.default_rng(0).permutation(list(entries))[:n_words].tolist()
+    words = [word for word in chosen for _ in entries[word]]
+    return (words, [sounds for word in chosen for sounds in entries[word]]), data.test
+
+
+def measure(name: str, model: Transducer | Phonetisaurus, train: Lexicon, test: Lexicon) -> Row:
+    words = list(dict.fromkeys(test[0]))
+    fit_seconds, _ = timed(partial(model.fit, *train))
+    seconds, predictions = timed(partial(model.predict, words), repeats=2)
+    answers = Answers(zip(words, predictions, strict=True))
+    return {
+        "model": name,
+        "training words": len(set(train[0])),
+        "word error": metrics.word_error_rate(answers, *test),
+        "phoneme error": metrics.phoneme_error_rate(answers, *test),
+        "training seconds": fit_seconds,
+        "words a second": len(words) / seconds,
+    }
+
+
+def peer() -> Iterator[Row]:
+    for n_words in [SMALL] if QUICK else [SMALL, None]:
+        with TemporaryDirectory() as folder:
+            yield measure("Phonetisaurus", Phonetisaurus(folder), *cmudict(n_words))
+
+
+def ours() -> Iterator[Row]:
+    Transducer(refine=True).fit(*cmudict(200)[0]).predict(["a"])  # Compiles.
+    for n_words in [SMALL] if QUICK else [SMALL, None]:
+        for name, refine in {"spectral": False, "refined": True}.items():
+            yield measure(name, Transducer(refine=refine, random_state=0), *cmudict(n_words))
+
+
+def fit_refined(n_words: int | None) -> Transducer:
+    return Transducer(refine=True, random_state=0).fit(*cmudict(n_words)[0])
+
+
+def voters() -> Iterator[Row]:
+    """Peak memory, and the error as voters join. Each half of the test words sets the other's weights."""
+    for n_words in [SMALL] if QUICK else [SMALL, None]:
+        gigabytes, model = (0.0, fit_refined(n_words)) if QUICK else peak_gigabytes(fit_refined, n_words)
+        train, test = cmudict(n_words)
+        for name, error in errors_as_voters_join(model, test):
+            yield {"training words": len(set(train[0])), "voters": name, "word error": error, "GB": gigabytes}
+
+
+def errors_as_voters_join(model: Transducer, test: Lexicon) -> Iterator[tuple[str, float]]:
+    committee, references = model._committee, defaultdict(set)
+    for word, sounds in zip(*test, strict=True):
+        references[word].add(tuple(sounds))
+    table, accepted = committee.table, list(references.values())
+    found = propose(committee.proposer, table, encode(list(references), table.inputs), model.beam_width)
+    right = np.array(
+        [y in accepted[i] for y, i in zip(table.write(found.strings), found.owners, strict=True)]
+    )
+    votes = np.array([voter.votes(found.strings) for voter in committee.voters])
+    names = [voter.name for voter in committee.voters]
+    for name, n_voters in {name: i + 1 for i, name in enumerate(names)}.items():
+        halves = []
+        for own in [found.owners < len(accepted) // 2, found.owners >= len(accepted) // 2]:
+            offsets = np.append(np.flatnonzero(np.diff(found.owners[own], prepend=-1)), own.sum())
+            halves.append(Poll(votes[:n_voters, own], offsets, right[own]))
+        yield name, float(np.mean([a.error(b.best_weights()) for a, b in [halves, halves[::-1]]]))
+
+
+def nettalk() -> Iterator[Row]:
+    """The thesis' experiment: error per letter on aligned words."""
+    data = datasets.fetch_nettalk()
+    train, test = ([side[: 100 if QUICK else None] for side in part] for part in (data.train, data.test))
+    thesis = {"basis": FrequentBasis(size=100, max_length=4), "statistic": "substring", "scale": False}
+    settings = {
+        "the thesis' SVD": {"learner": SVDLearner(n_states=25), **thesis},
+        "convex": {"learner": ConvexLearner(), "basis": FrequentBasis(size=30 if QUICK else 500)},
+        "default": {},
+    }
+    for name, options in settings.items():
+        model = Transducer(random_state=0, **options).fit(*train)
+        for decoder in ["viterbi", "marginal", "beam"]:
+            error = metrics.symbol_error_rate(model.set_params(decoder=decoder), *test)
+            yield {"model": name, "decoder": decoder, "error": error}
+    model = Transducer(refine=True, random_state=0).fit(*train)
+    yield {"model": "refined", "decoder": "beam", "error": metrics.symbol_error_rate(model, *test)}
+
+
+if __name__ == "__main__":
+    main(peer, ours, voters, nettalk, peers=["phonetisaurus"])
