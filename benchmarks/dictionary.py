@@ -10,10 +10,10 @@ from functools import cache, partial
 
 import numpy as np
 import spams
+from scipy.sparse import csc_matrix
 from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.image import extract_patches_2d
-from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import QUICK, main, peak_gigabytes, timed
 from spectral_nb import datasets
@@ -46,6 +46,12 @@ def patches(names, n_patches):
     return (X[norms > 1e-6] / norms[norms > 1e-6, None])[:n_patches]
 
 
+def in_turns(calls, threads, rounds=5):
+    """Each call's least seconds and its result. Taking turns exposes them all to the same disturbances."""
+    runs = [[timed(call, threads=threads) for call in calls] for _ in range(size(rounds, 1))]
+    return [min(timings, key=lambda timing: timing[0]) for timings in zip(*runs, strict=True)]
+
+
 def learned_atoms(**settings):
     model = StructuredDictionaryLearning(random_state=0, **settings)
     return model.partial_fit(patches(TRAINING, size(40, 1) * BATCH)).components_
@@ -72,55 +78,56 @@ def spams_lasso(X, atoms, alpha, threads=1):
     return partial(spams.lasso, np.asfortranarray(X.T), **options)
 
 
-def lasso():
+def lasso(threads=1):
     alpha, whole = 0.15, patches(TEST, size(20_000, 200))
     atoms = learned_atoms(n_components=256, alpha=alpha)
     holed = half_masked(whole)
     # lassoMask multiplies alpha by the observed share. Scaling a sample by it, and its code back, undoes that.
     shares = np.isfinite(holed).mean(axis=1, keepdims=True)
-    masked_arguments = [np.asfortranarray(a.T) for a in (np.nan_to_num(holed) * shares, atoms, np.isfinite(holed))]
+    masked_arguments = [
+        np.asfortranarray(a.T) for a in (np.nan_to_num(holed) * shares, atoms, np.isfinite(holed))
+    ]
 
-    def row(X, library, threads, seconds, codes):
+    def row(X, library, seconds, codes):
         return {
             "data": "whole" if X is not holed else "half masked",
             "library": library,
-            "threads": threads,
             "codes_per_second": len(X) / seconds,
             "worst_gap": lasso_gaps(X, atoms, codes, alpha).max(),
         }
 
-    for threads in (1, 2):
-        for X in (whole, holed):
-            ours = partial(sparse_encode, X, atoms, alpha=alpha)
-            yield row(X, "spectral_nb", threads, *timed(ours, repeats=3, threads=threads))
-        seconds, codes = timed(spams_lasso(whole, atoms, alpha, threads), repeats=3, threads=threads)
-        yield row(whole, "SPAMS", threads, seconds, codes.T.toarray())
-        theirs = partial(spams.lassoMask, *masked_arguments, lambda1=alpha, mode=2, numThreads=threads)
-        seconds, codes = timed(theirs, repeats=3, threads=threads)
-        yield row(holed, "SPAMS", threads, seconds, codes.T.toarray() / shares)
+    lasso_mask = partial(spams.lassoMask, *masked_arguments, lambda1=alpha, mode=2, numThreads=threads)
+    for X, theirs, scale in [
+        (whole, spams_lasso(whole, atoms, alpha, threads), 1),
+        (holed, lasso_mask, shares),
+    ]:
+        ours, (seconds, codes) = in_turns([partial(sparse_encode, X, atoms, alpha=alpha), theirs], threads)
+        yield row(X, "spectral_nb", *ours)
+        yield row(X, "SPAMS", seconds, codes.T.toarray() / scale)
     few = whole[: size(1000, 10)]
-    for algorithm in ("lasso_lars", "lasso_cd"):
+    for algorithm in ("lasso_lars", "lasso_cd") if threads == 1 else ():
         theirs = partial(decomposition.sparse_encode, few, atoms, alpha=alpha, algorithm=algorithm)
-        yield row(few, f"scikit-learn, {algorithm}", 1, *timed(theirs))
+        yield row(few, f"scikit-learn, {algorithm}", *timed(theirs))
+
+
+def feed(model, batches):
+    for batch in batches:
+        model.partial_fit(batch)
 
 
 def race(model, batches, cost, goal, threads=1, patience=np.inf):
     """Feed batches to `partial_fit` until the held-out cost reaches the goal. Only the feeding is timed."""
     seconds = 0.0
     for done in range(0, len(batches), 5):
-        with threadpool_limits(threads):
-            start = time.perf_counter()
-            for batch in batches[done : done + 5]:
-                model.partial_fit(batch)
-            seconds += time.perf_counter() - start
+        seconds += timed(partial(feed, model, batches[done : done + 5]), threads=threads)[0]
         reached = cost(model.components_)
         if reached <= goal or seconds > patience:
             break
     n_batches = min(done + 5, len(batches))
-    return {"threads": threads, "batches": n_batches, "seconds": seconds, "cost": reached, "reached": reached <= goal}
+    return {"batches": n_batches, "seconds": seconds, "cost": reached, "reached": bool(reached <= goal)}
 
 
-def learning():
+def learning(threads=1):
     alpha, n_batches = 0.15, size(400, 1)
     X, held_out = patches(TRAINING, n_batches * BATCH).astype(np.float32), patches(TEST, size(2000, 50))
     start, batches = X[:256].copy(), np.split(X, n_batches)
@@ -129,20 +136,25 @@ def learning():
         return costs(held_out, atoms, sparse_encode(held_out, atoms, alpha=alpha), alpha).mean()
 
     StructuredDictionaryLearning(dict_init=start).partial_fit(X[:8])  # Compiles.
-    goal = None
-    for threads in (1, 2):
-        options = {"lambda1": alpha, "mode": 2, "batchsize": BATCH, "iter": n_batches, "verbose": False}
-        theirs = partial(spams.trainDL, X.T, D=np.asfortranarray(start.T), numThreads=threads, **options)
-        seconds, atoms = timed(theirs, threads=threads)
-        goal = goal or cost(atoms.T)
-        result = {"threads": threads, "batches": n_batches, "seconds": seconds, "cost": cost(atoms.T)}
-        yield {"library": "SPAMS", **result, "reached": True}
+    options = {"lambda1": alpha, "mode": 2, "batchsize": BATCH, "iter": n_batches, "verbose": False}
+    train = partial(spams.trainDL, X.T, D=np.asfortranarray(start.T), numThreads=threads, **options)
+    theirs, ours = [], []
+    for _ in range(size(3 if threads == 1 else 1, 1)):
+        seconds, atoms = timed(train, threads=threads)
+        goal = cost(atoms.T)
+        theirs.append({"batches": n_batches, "seconds": seconds, "cost": goal, "reached": True})
         model = StructuredDictionaryLearning(alpha=alpha, dict_init=start, random_state=0)
-        yield {"library": "spectral_nb", **race(model, batches, cost, goal, threads)}
-    model = decomposition.MiniBatchDictionaryLearning(
-        256, alpha=alpha, dict_init=start, batch_size=BATCH, fit_algorithm="cd", random_state=0
-    )
-    yield {"library": "scikit-learn", **race(model, batches, cost, goal, patience=30)}
+        ours.append(race(model, batches, cost, goal, threads))
+    for library, runs in [("spectral_nb", ours), ("SPAMS", theirs)]:
+        yield {"library": library, **min(runs, key=lambda run: run["seconds"])}
+    if threads == 1:
+        model = decomposition.MiniBatchDictionaryLearning(
+            256, alpha=alpha, dict_init=start, batch_size=BATCH, fit_algorithm="cd", random_state=0
+        )
+        yield {
+            "library": "scikit-learn",
+            **race(model, [X[:32]] if QUICK else batches, cost, goal, patience=15),
+        }
 
 
 def binary_tree(depth):
@@ -153,9 +165,7 @@ def binary_tree(depth):
     return np.concatenate([[-1], *(np.where(below < 0, 0, below + shift) for shift in (1, 1 + len(below)))])
 
 
-def tree():
-    from scipy.sparse import csc_matrix
-
+def tree(threads=1):
     alpha, parents, X = 0.03, binary_tree(8), patches(TEST, size(500, 5))
     groups, nodes = Groups.tree(parents), np.arange(255, dtype=np.int32)
     atoms = learned_atoms(groups=groups, alpha=alpha)
@@ -169,23 +179,35 @@ def tree():
     def mean_cost(codes):
         return costs(X, atoms, codes, alpha, groups).mean()
 
-    def ours(threads, **settings):
+    def ours(**settings):
         return sparse_encode(X, atoms, alpha=alpha, groups=groups, **settings)
 
-    def theirs(threads, **settings):
+    def theirs(**settings):
         arrays = np.asfortranarray(X.T), np.asfortranarray(atoms.T), np.zeros((255, len(X)), order="F")
         options = {"loss": "square", "regul": "tree-l2", "lambda1": alpha, "numThreads": threads}
         return spams.fistaTree(*arrays, layout, False, **options, **settings).T
 
-    optimum = mean_cost(ours(1, tol=1e-9, max_iter=50_000))
-    # SPAMS gets the cheapest setting that is accurate enough, with its own costly stopping test switched off.
-    budgets = ({"max_it": int(n), "it0": 10**6, "tol": 0.0} for n in 100 * 1.25 ** np.arange(16))
-    enough = next(budget for budget in budgets if mean_cost(theirs(1, **budget)) - optimum <= 1e-6)
-    for library, solve, settings in [("spectral_nb", ours, {}), ("SPAMS", theirs, enough)]:
-        for threads in (1, 2):
-            seconds, codes = timed(partial(solve, threads, **settings), repeats=3, threads=threads)
-            speed, excess = len(X) / seconds, mean_cost(codes) - optimum
-            yield {"library": library, "threads": threads, "codes_per_second": speed, "excess": excess}
+    optimum = mean_cost(ours(tol=1e-9, max_iter=50_000))
+
+    def cheapest(solve, settings):
+        return next(
+            call for each in settings if mean_cost((call := partial(solve, **each))()) - optimum <= 1e-6
+        )
+
+    tolerances = [{"tol": tol} for tol in 10 ** -np.arange(1, 10, 0.5)]
+    budgets = [{"max_it": int(n), "it0": 10**6, "tol": 0.0} for n in 40 * 1.15 ** np.arange(40)]
+    calls = {
+        ("spectral_nb", "defaults"): ours,
+        ("spectral_nb", "loosest tolerance"): cheapest(ours, tolerances),
+        ("SPAMS", "defaults"): theirs,
+        ("SPAMS", "loosest tolerance"): cheapest(partial(theirs, it0=10), tolerances),
+        ("SPAMS", "fewest iterations, no test"): cheapest(theirs, budgets),
+    }
+    for (library, stopping), (seconds, codes) in zip(
+        calls, in_turns(calls.values(), threads, 3), strict=True
+    ):
+        speed, excess = len(X) / seconds, mean_cost(codes) - optimum
+        yield {"library": library, "stopping": stopping, "codes_per_second": speed, "excess": excess}
 
 
 def direct_reweighting(X, atoms, alpha, penalty, n_steps=5):
@@ -201,24 +223,21 @@ def direct_reweighting(X, atoms, alpha, penalty, n_steps=5):
     return codes
 
 
-def torus():
-    groups, X = Groups.grid((16, 16), radius=3, wrap=True), half_masked(patches(TEST, size(5000, 50)))
+def torus(threads=1):
+    groups, X = Groups.grid((16, 16), radius=3, wrap=True), half_masked(patches(TEST, size(3000, 50)))
     problem = {"alpha": 2e-5, "groups": groups, "exponent": 0.5}
-    atoms, few = learned_atoms(**problem), X[: size(300, 3)]
+    atoms, few = learned_atoms(**problem), X[: size(100, 3)]
 
     def mean_cost(codes):
         return costs(few, atoms, codes[: len(few)], **problem).mean()
 
     direct = partial(direct_reweighting, few, atoms, problem["alpha"], GroupPenalty(groups, 0.5))
-    seconds, codes = timed(direct, repeats=3)
-    yield {"library": "direct solve", "threads": 1, "codes_per_second": len(few) / seconds, "cost": mean_cost(codes)}
-    for threads in (1, 2):
-        seconds, codes = timed(partial(sparse_encode, X, atoms, **problem), repeats=3, threads=threads)
-        speed = len(X) / seconds
-        yield {"library": "spectral_nb", "threads": threads, "codes_per_second": speed, "cost": mean_cost(codes)}
+    timings = in_turns([partial(sparse_encode, X, atoms, **problem), direct], threads)
+    for library, (seconds, codes) in zip(["spectral_nb", "direct solve"], timings, strict=True):
+        yield {"library": library, "codes_per_second": len(codes) / seconds, "cost": mean_cost(codes)}
 
 
-def nmf():
+def nmf(threads=1):
     X, held_out = raw_patches(TRAINING, size(50_000, 600)), raw_patches(TEST, size(2000, 50))
     batches = np.array_split(X, len(X) // BATCH) * size(10, 1)
 
@@ -230,13 +249,19 @@ def nmf():
     StructuredDictionaryLearning(**settings).partial_fit(X[:8])  # Compiles.
     for n_atoms in size((16, 49), (4,)):
         peer = decomposition.MiniBatchNMF(n_atoms, random_state=0)
-        seconds, _ = timed(partial(peer.fit, X))
+        seconds, _ = timed(partial(peer.fit, X), threads=threads)
         goal = error(peer.components_)
-        result = {"threads": 1, "batches": peer.n_steps_, "seconds": seconds, "cost": goal, "reached": True}
+        result = {"batches": peer.n_steps_, "seconds": seconds, "cost": goal, "reached": True}
         yield {"library": "scikit-learn", "atoms": n_atoms, **result}
-        for threads in (1, 2):
-            model = StructuredDictionaryLearning(n_components=n_atoms, **settings)
-            yield {"library": "spectral_nb", "atoms": n_atoms, **race(model, batches, error, goal, threads)}
+        model = StructuredDictionaryLearning(n_components=n_atoms, **settings)
+        yield {"library": "spectral_nb", "atoms": n_atoms, **race(model, batches, error, goal, threads)}
+
+
+def two_threads():
+    """The same races by the wall's clock. It needs two idle cores: SPAMS' threads spin while they wait."""
+    for benchmark in size((lasso, learning, tree, torus, nmf), (nmf,)):
+        for row in benchmark(threads=2):
+            yield {"benchmark": benchmark.__name__, **row}
 
 
 FIRST_CALL = """
@@ -261,8 +286,13 @@ def first_call():
     }
     for name, call in list(calls.items())[size(slice(None), slice(1, 2))]:
         with tempfile.TemporaryDirectory() as folder:
-            command, environment = [sys.executable, "-c", FIRST_CALL.format(call)], {"NUMBA_CACHE_DIR": folder}
-            cold, cached = (float(subprocess.check_output(command, env=os.environ | environment)) for _ in range(2))
+            command, environment = (
+                [sys.executable, "-c", FIRST_CALL.format(call)],
+                {"NUMBA_CACHE_DIR": folder},
+            )
+            cold, cached = (
+                float(subprocess.check_output(command, env=os.environ | environment)) for _ in range(2)
+            )
         yield {"call": name, "cpu_seconds_first_ever": cold, "cpu_seconds_cached": cached}
 
 
@@ -285,9 +315,14 @@ def stream(n_samples):
 def streaming():
     for n_samples in size((10**6, 10**7), (10_000,)):
         gigabytes, (seconds, n_found) = peak_gigabytes(stream, n_samples)
-        yield {"samples": n_samples, "cpu_seconds": seconds, "peak_gigabytes": gigabytes, "atoms_found": n_found}
+        yield {
+            "samples": n_samples,
+            "cpu_seconds": seconds,
+            "peak_gigabytes": gigabytes,
+            "atoms_found": n_found,
+        }
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn")
-    main(lasso, learning, tree, torus, nmf, first_call, streaming, peers=["spams-bin"])
+    main(lasso, learning, tree, torus, nmf, two_threads, first_call, streaming, peers=["spams-bin"])
