@@ -6,18 +6,20 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['BATCH_STEPS', 'N_BATCHES', 'MOST_ROUNDS', 'CHECK_EVERY', 'BUDGET', 'MOST_STATES', 'MOST_MACHINES', 'LEAST_WEIGHT',
-           'directions', 'cluster_centres', 'first_machine', 'warm_up', 'train', 'Refined', 'refine']
+__all__ = ['N_POINTS', 'Labeller', 'BATCH_STEPS', 'N_BATCHES', 'MOST_ROUNDS', 'CHECK_EVERY', 'BUDGET', 'FEWEST_MACHINES',
+           'MOST_MACHINES', 'MOST_STATES', 'LEAST_WEIGHT', 'directions', 'forward_labels', 'backward_labels',
+           'first_machine', 'warm_up', 'train', 'Refined', 'refine']
 
 # %% ../../../nbs/sequences/15_refinement.ipynb #c2b8c197
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..base.arrays import FloatArray
+from ..base.arrays import FloatArray, IntArray
 from ..base.progress import progress
 from .baum_welch import Machine, Sample, rounds
 from .corpus import UNSEEN, Corpus
@@ -27,58 +29,80 @@ from .prediction import WFAPredictor, best_repair
 from .wfa import WFA
 
 # %% ../../../nbs/sequences/15_refinement.ipynb #00a8e29a
-def directions(spectral: WFAPredictor, corpus: Corpus) -> Iterator[FloatArray]:
-    """The state before each step at unit length, signed so that its future has a positive weight."""
+N_POINTS = 10_000
+
+
+def directions(spectral: WFAPredictor, corpus: Corpus, units: FloatArray) -> Iterator[FloatArray]:
+    """The state before each step, times `units`, at unit length and signed so that its future weighs more than 0."""
     for states in spectral.walk(corpus, 4096):
-        signs = np.where(states @ spectral.wfa.prefix_final < 0, -1, 1)
-        yield (states * (signs / (np.linalg.norm(states, axis=1) + 1e-300))[:, None]).astype(np.float32)
+        signs, points = np.where(states @ spectral.wfa.prefix_final < 0, -1, 1), states * units
+        yield (points * (signs / (np.linalg.norm(points, axis=1) + 1e-300))[:, None]).astype(np.float32)
 
 
-def cluster_centres(
-    spectral: WFAPredictor, corpus: Corpus, n_states: int, rng: np.random.Generator
-) -> FloatArray:
+def forward_labels(
+    spectral: WFAPredictor, corpus: Corpus, n_states: int, rng: np.random.Generator, units: Any = 1.0
+) -> IntArray:
+    """The nearest and the second-nearest cluster of the state before each step, `(2, n_steps)`."""
     from sklearn.cluster import KMeans  # Slow to import.
 
-    some = corpus.take(
-        np.flatnonzero(rng.random(len(corpus)) * corpus.n_steps < 10_000 + corpus.n_steps / len(corpus) * 5)
-    )
-    points = np.vstack(list(directions(spectral, some if len(some) else corpus)))
-    points = points[rng.integers(len(points), size=min(len(points), 10_000) + n_states)]
+    some = corpus.take(rng.permutation(len(corpus))[: 5 + N_POINTS * len(corpus) // corpus.n_steps])
+    points = np.vstack(list(directions(spectral, some, units)))
+    points = points[rng.integers(len(points), size=min(len(points), N_POINTS) + n_states)]
     points += rng.normal(scale=1e-3, size=points.shape)  # k-means needs as many distinct points as clusters.
     k_means = KMeans(n_states, n_init=1, max_iter=15, random_state=int(rng.integers(2**31)))
-    return np.asarray(k_means.fit(points).cluster_centers_)
+    centres = k_means.fit(points).cluster_centers_
 
-
-def first_machine(spectral: WFAPredictor, corpus: Corpus, n_states: int, rng: np.random.Generator) -> Machine:
     def two_nearest(points: FloatArray) -> Any:
         distances = (centres**2).sum(axis=1) - 2 * points @ centres.T
         nearest = distances.argmin(axis=1)
         distances[np.arange(len(points)), nearest] = np.inf
         return nearest, distances.argmin(axis=1)
 
+    return np.hstack([two_nearest(points) for points in directions(spectral, corpus, units)])
+
+# %% ../../../nbs/sequences/15_refinement.ipynb #81c40ba4
+def backward_labels(
+    spectral: WFAPredictor, corpus: Corpus, n_states: int, rng: np.random.Generator
+) -> IntArray:
+    """As `forward_labels`, from the symbols that are still to come."""
+    wfa, forward = spectral.wfa, next(directions(spectral, corpus, np.ones(1)))
+    mirror = WFA(wfa.final, wfa.transitions.transposed(), wfa.initial, wfa.alphabet)
+    mirror._estimated_prefix_final = forward.mean(axis=0)
+    from_the_right = Corpus.from_ids(corpus.symbols[::-1], corpus.lengths[::-1], corpus.alphabet)
+    units = np.sqrt((forward**2).mean(axis=0))
+    return forward_labels(replace(spectral, wfa=mirror), from_the_right, n_states, rng, units)[:, ::-1]
+
+# %% ../../../nbs/sequences/15_refinement.ipynb #b97311a2
+Labeller = Callable[[WFAPredictor, Corpus, int, np.random.Generator], IntArray]
+
+
+def first_machine(
+    spectral: WFAPredictor,
+    corpus: Corpus,
+    n_states: int,
+    rng: np.random.Generator,
+    label: Labeller = forward_labels,
+) -> Machine:
     with threadpool_limits(1):
-        centres = cluster_centres(spectral, corpus, n_states, rng)
-        best, second = np.hstack([two_nearest(points) for points in directions(spectral, corpus)])
+        best, second = label(spectral, corpus, n_states, rng)
     other, starts, hub = rng.integers(n_states, size=len(best)), corpus.offsets[:-1], n_states
-    arcs = []
+    arcs: list[tuple[Any, ...]] = []
     for source, target, count in [
         (best, best, 1),
         (best, second, 0.1),
         (second, best, 0.1),
-        (best, other, 0.03),
-        (other, best, 0.03),
+        (best, other, 0.2),
+        (other, best, 0.2),
     ]:
-        arcs.append(
-            (corpus.text, source, np.where(corpus.text == corpus.n_symbols, hub, np.roll(target, -1)), count)
-        )
-        arcs.append((corpus.n_symbols, hub, target[starts], count))
+        following = np.where(corpus.text == corpus.n_symbols, hub, np.roll(target, -1))
+        arcs += [(corpus.text, source, following, count), (corpus.n_symbols, hub, target[starts], count)]
     *columns, counts = map(np.concatenate, zip(*(np.broadcast_arrays(*own) for own in arcs), strict=True))
     return Machine.of(n_states, corpus.n_symbols, tuple(columns), counts)
 
 # %% ../../../nbs/sequences/15_refinement.ipynb #079ec0d7
-BATCH_STEPS, N_BATCHES = 30_000, 40
+BATCH_STEPS, N_BATCHES = 25_000, 50
 MOST_ROUNDS, CHECK_EVERY = 150, 5
-BUDGET = 3e8  # For each machine: a few seconds.
+BUDGET = 1.5e8  # For each machine: a few seconds.
 
 
 def warm_up(machine: Machine, corpus: Corpus, rng: np.random.Generator) -> Machine:
@@ -93,7 +117,8 @@ def warm_up(machine: Machine, corpus: Corpus, rng: np.random.Generator) -> Machi
     return machine
 
 
-def train(machine: Machine, sample: Sample, held_out: Sample) -> Machine:
+def train(machine: Machine, sample: Sample, held_out: Sample) -> tuple[Machine, float]:
+    """The best machine on the way, and its held-out log-likelihood."""
     best, best_score, n_failures = machine, -np.inf, 0
     for number, (trial, _, spent) in enumerate(islice(rounds(machine, sample), MOST_ROUNDS)):
         if number % CHECK_EVERY == 0 or spent > BUDGET:
@@ -102,12 +127,13 @@ def train(machine: Machine, sample: Sample, held_out: Sample) -> Machine:
             n_failures = 0 if score > best_score + 0.5 else n_failures + 1
             if score > best_score - 2:
                 best, best_score = trial, max(score, best_score)
-        if n_failures == 4 or spent > BUDGET:
+        if n_failures == 3 or spent > BUDGET:
             break
-    return best
+    return best, best_score
 
 # %% ../../../nbs/sequences/15_refinement.ipynb #61622f27
-MOST_STATES, MOST_MACHINES, LEAST_WEIGHT = 160, 5, 0.005
+FEWEST_MACHINES, MOST_MACHINES = 4, 5
+MOST_STATES, LEAST_WEIGHT = 160, 0.005
 
 
 class Refined(NamedTuple):
@@ -132,10 +158,15 @@ def _mixed(chances: list[FloatArray]) -> tuple[FloatArray, float]:
 def _machines(
     trial: WFAPredictor, train_part: Corpus, held_out: Corpus, rng: np.random.Generator
 ) -> Iterator[Machine]:
-    samples, n_states = (Sample.of(train_part), Sample.of(held_out)), min(trial.wfa.n_states + 1, 64)
+    """Ever larger machines: one from each kind of label, and then from the kind that has done best."""
+    sample, checks = Sample.of(train_part), Sample.of(held_out)
+    n_states, scores = min(3 * trial.wfa.n_states // 2 + 1, 64), {backward_labels: 0.0, forward_labels: 0.0}
     for _ in progress(range(MOST_MACHINES), "Refining"):
-        yield train(warm_up(first_machine(trial, train_part, n_states, rng), train_part, rng), *samples)
-        n_states = min(round(1.4 * n_states) + 1, MOST_STATES)
+        label: Any = max(scores, key=scores.__getitem__)  # An untried kind still has 0, the highest score.
+        start = warm_up(first_machine(trial, train_part, n_states, rng, label), train_part, rng)
+        machine, scores[label] = train(start, sample, checks)
+        yield machine
+        n_states = min(round(1.25 * n_states) + 1, MOST_STATES)
 
 
 def refine(
@@ -166,7 +197,7 @@ def refine(
         parts.append(WFAPredictor(polished.to_wfa(corpus.alphabet), final.unigram, repair))
         rows.append({"part": "Baum-Welch", "size": machine.n_states})
         before, score = score, _mixed(chances)[1]
-        if score < before + 2 and len(parts) > 3:
+        if score < before + 2 and len(parts) >= 2 + FEWEST_MACHINES:
             break
 
     weights = _mixed(chances)[0]

@@ -109,6 +109,14 @@ class Transitions(NamedTuple):
         products[self.slots >= 0] = self.dense @ vector
         return products
 
+    def transposed(self) -> Transitions:
+        """The transpose of every operator."""
+        arcs = self.arcs
+        order = np.lexsort((arcs.columns, arcs.symbols))
+        arcs = Arcs(arcs.pointers, arcs.columns[order], arcs.rows[order], arcs.weights[order])
+        dense = self.dense.transpose(0, 2, 1).copy()
+        return Transitions(dense, self.slots, arcs, self.right, self.left, self.total.T.copy())
+
     def leading(self, gains: FloatArray) -> Transitions:
         """The operators restricted to the first `len(gains)` states, with each row multiplied by its gain."""
         k, by_row = len(gains), gains[:, None]
