@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['END', 'WFA', 'AlphabeticalBasis', 'ConvexLearner', 'ExplicitBasis', 'FrequentBasis', 'Hankel', 'RandomProjection',
            'SVDLearner', 'SequenceModel', 'Transducer', 'read_events', 'read_pairs', 'read_sequences',
-           'stream_sequences']
+           'stream_sequences', 'write_openfst']
 
 # %% ../nbs/api/sequences.ipynb #0d412080
 from ._src.sequences.basis import AlphabeticalBasis, ExplicitBasis, FrequentBasis
@@ -18,6 +18,7 @@ from ._src.sequences.reading import read_sequences, stream_sequences
 from ._src.sequences.svd import SVDLearner
 from ._src.sequences.wfa import WFA
 from ._src.transducers.lexicons import read_pairs
+from ._src.transducers.openfst import write_openfst
 from ._src.transducers.transducer import Transducer
 
 _all_ = [
@@ -36,4 +37,5 @@ _all_ = [
     "read_pairs",
     "read_sequences",
     "stream_sequences",
+    "write_openfst",
 ]

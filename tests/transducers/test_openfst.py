@@ -6,8 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from spectral_nb._src.transducers.openfst import write_openfst
-from spectral_nb.sequences import WFA, SequenceModel, Transducer
+from spectral_nb.sequences import WFA, SequenceModel, Transducer, write_openfst
 
 needs_openfst = pytest.mark.skipif(not shutil.which("fstcompile"), reason="install OpenFst (libfst-tools)")
 

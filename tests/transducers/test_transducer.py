@@ -17,12 +17,11 @@ from threadpoolctl import threadpool_limits
 
 import spectral_nb as snb
 from spectral_nb import datasets, metrics
-from spectral_nb._src.sequences.convex import ConvexLearner
 from spectral_nb._src.sequences.corpus import encode
 from spectral_nb._src.transducers.batches import batch_log_weights
 from spectral_nb._src.transducers.decoding import BeamDecoder
 from spectral_nb._src.transducers.pairs import PairTable
-from spectral_nb.sequences import END, WFA, FrequentBasis, SVDLearner, Transducer
+from spectral_nb.sequences import END, WFA, ConvexLearner, FrequentBasis, SVDLearner, Transducer
 
 SMALL = {
     "learner": SVDLearner(max_states=20, shrink=True),
