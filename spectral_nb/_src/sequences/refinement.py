@@ -160,11 +160,14 @@ def _machines(
 ) -> Iterator[Machine]:
     """Ever larger machines: one from each kind of label, and then from the kind that has done best."""
     sample, checks = Sample.of(train_part), Sample.of(held_out)
-    n_states, scores = min(3 * trial.wfa.n_states // 2 + 1, 64), {backward_labels: 0.0, forward_labels: 0.0}
-    for _ in progress(range(MOST_MACHINES), "Refining"):
-        label: Any = max(scores, key=scores.__getitem__)  # An untried kind still has 0, the highest score.
-        start = warm_up(first_machine(trial, train_part, n_states, rng, label), train_part, rng)
-        machine, scores[label] = train(start, sample, checks)
+    n_states = min(3 * trial.wfa.n_states // 2 + 1, 64)
+    kinds: list[Labeller] = [backward_labels, forward_labels]
+    scores = [-np.inf, -np.inf]
+    for number in progress(range(MOST_MACHINES), "Refining"):
+        kind = number if number < len(kinds) else int(np.argmax(scores))
+        start = warm_up(first_machine(trial, train_part, n_states, rng, kinds[kind]), train_part, rng)
+        machine, score = train(start, sample, checks)
+        scores[kind] = max(scores[kind], score)
         yield machine
         n_states = min(round(1.25 * n_states) + 1, MOST_STATES)
 
