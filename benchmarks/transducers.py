@@ -13,11 +13,10 @@ from sklearn.utils import Bunch
 
 from benchmarks.harness import QUICK, Row, main, peak_gigabytes, timed
 from spectral_nb import datasets, metrics
-from spectral_nb._src.sequences.convex import ConvexLearner
 from spectral_nb._src.sequences.corpus import encode
 from spectral_nb._src.transducers.refinement import propose
 from spectral_nb._src.transducers.voting import Poll
-from spectral_nb.sequences import FrequentBasis, SVDLearner, Transducer
+from spectral_nb.sequences import ConvexLearner, FrequentBasis, SVDLearner, Transducer
 
 Lexicon = tuple[list[str], list[list[str]]]
 SMALL = 3600

@@ -1,0 +1,135 @@
+"""Filling gaps in daily currency returns online, beside IterativeImputer and a Gaussian.
+
+Settings are chosen on 1986-1998 and tested from 1999, when the euro begins. Every method sees the same scaled
+returns, and fills a day from earlier days and that day's observed values.
+"""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+
+from benchmarks._gaussian import fill
+from benchmarks.harness import QUICK, Row, main, timed
+from spectral_nb import datasets
+from spectral_nb.dictionary import Groups, StructuredDictionaryLearning
+
+WARM_UP, STEP = 250, 10
+"""The days before scoring starts, and the days between updates."""
+
+
+class Market:
+    """The returns of the currencies that were quoted throughout some years, with 30% hidden."""
+
+    def __init__(self, first: str, last: str) -> None:
+        rates = datasets.fetch_exchange_rates().rates[first:last]
+        rates = rates.loc[:, rates.count() > 0.9 * rates.count().max()].dropna()
+        self.returns = np.log(rates).diff().iloc[1 : WARM_UP + 50 if QUICK else None]
+        self.hidden = np.random.default_rng(0).random(self.returns.shape) < 0.3
+        seen = self.returns.mask(self.hidden)
+        self.volatility = np.sqrt((seen**2).ewm(halflife=120).mean().shift()).clip(lower=1e-5)
+        self.scaled = (seen / self.volatility).clip(-4, 4).to_numpy()
+
+    def fill_online(self, model: Any) -> pd.DataFrame:
+        filled = np.zeros(self.scaled.shape)
+        for start in range(2 * STEP, len(filled), STEP):
+            days = slice(start, start + STEP)
+            if start >= WARM_UP:
+                filled[days] = model.impute(self.scaled[days])
+            model.partial_fit(self.scaled[days])
+        return filled * self.volatility
+
+    def r2(self, filled: pd.DataFrame) -> pd.Series:
+        """For each currency, the share of its hidden returns' sum of squares that was explained."""
+        errors, sizes = (
+            (table**2).where(self.hidden)[WARM_UP:].sum() for table in [filled - self.returns, self.returns]
+        )
+        return 1 - errors / sizes
+
+
+class OnlineGaussian:
+    """EM on a covariance whose past fades over about 200 days."""
+
+    def __init__(self, size: int) -> None:
+        self.mean, self.covariance = np.zeros(size), np.eye(size)
+
+    def _fill(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return fill(days, self.mean, self.covariance + 0.05 * np.eye(len(self.mean)))
+
+    def impute(self, days: np.ndarray) -> np.ndarray:
+        return self._fill(days)[0]
+
+    def partial_fit(self, days: np.ndarray) -> None:
+        filled, spread = self._fill(days)
+        self.covariance += 0.05 * ((filled.T @ filled + spread) / len(days) - self.covariance)
+
+
+class RefittedImputer:
+    """IterativeImputer cannot be updated, so it is refitted every 60 days on the last 500."""
+
+    def __init__(self, max_iter: int) -> None:
+        self.imputer, self.history, self.fitted_at = IterativeImputer(max_iter=max_iter), [], -np.inf
+
+    def impute(self, days: np.ndarray) -> np.ndarray:
+        if len(self.history) >= self.fitted_at + 60:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                self.imputer.fit(np.array(self.history[-500:]))
+            self.fitted_at = len(self.history)
+        return self.imputer.transform(days)
+
+    def partial_fit(self, days: np.ndarray) -> None:
+        self.history.extend(days)
+
+
+STRUCTURES = {
+    "no groups": (Groups([[atom] for atom in range(16)]), [0.6, 0.9, 1.2]),
+    "one group": (Groups([range(16)]), [0.9, 1.2, 1.5]),
+    "tree": (Groups.tree([-1] + [0] * 15), [0.3, 0.45, 0.6]),
+}
+
+
+def dictionary(structure: str, alpha: float, **options: float) -> StructuredDictionaryLearning:
+    return StructuredDictionaryLearning(
+        groups=STRUCTURES[structure][0], alpha=alpha, random_state=0, **options
+    )
+
+
+def best_alpha(structure: str) -> float:
+    past = Market("1986", "1998")
+    alphas = STRUCTURES[structure][1][: 1 if QUICK else None]
+    return max(alphas, key=lambda alpha: past.r2(past.fill_online(dictionary(structure, alpha))).mean())
+
+
+def gaps() -> Iterator[Row]:
+    market = Market("1999", "2017")
+    models = {f"dictionary, {name}": dictionary(name, best_alpha(name)) for name in STRUCTURES}
+    models["IterativeImputer"] = RefittedImputer(max_iter=10)
+    models["IterativeImputer, one round"] = RefittedImputer(max_iter=1)
+    models["online Gaussian"] = OnlineGaussian(market.returns.shape[1])
+    for name, model in models.items():
+        seconds, filled = timed(partial(market.fill_online, model))
+        r2 = market.r2(filled)
+        yield {
+            "method": name,
+            "alpha": getattr(model, "alpha", None),
+            "R2": r2.mean(),
+            "seconds": seconds,
+            "by currency": r2.round(4).to_dict(),
+        }
+
+
+def forgetting() -> Iterator[Row]:
+    market, alpha = Market("1999", "2017"), best_alpha("one group")
+    for rate in [0, 8] if QUICK else [0, 1, 2, 4, 8, 16, 32, 64]:
+        filled = market.fill_online(dictionary("one group", alpha, forgetting=rate))
+        yield {"forgetting": rate, "R2": market.r2(filled).mean()}
+
+
+if __name__ == "__main__":
+    main(gaps, forgetting)
