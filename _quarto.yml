@@ -11,9 +11,9 @@ format:
     code-overflow: scroll
     highlight-style: a11y
     grid:
-      sidebar-width: 290px
-      body-width: 900px
-      margin-width: 220px
+      sidebar-width: 270px
+      body-width: 950px
+      margin-width: 170px
 
 website:
   title: spectral_nb

@@ -19,7 +19,7 @@ MODULES = [name for name in spectral_nb.__all__ if inspect.ismodule(getattr(spec
 
 
 def described(name, thing):
-    return pages.signature(name, thing) if callable(thing) else name
+    return pages.signature(name, thing) if pages.is_called_by_users(thing) else name
 
 
 def python_names():

@@ -35,6 +35,11 @@ def reference_pages() -> dict[str, str]:
     return {name: page for module, page in pages.items() for name in public_names(module)}
 
 
+def is_called_by_users(thing: Any) -> bool:
+    """A class whose constructor takes private fields is built through its methods instead."""
+    return callable(thing) and not any(name.startswith("_") for name in inspect.signature(thing).parameters)
+
+
 def signature(name: str, thing: Any) -> str:
     """A call's parameters with their defaults, without the annotations that would bury them."""
     parameters = inspect.signature(thing).parameters.values()
@@ -53,7 +58,7 @@ def own_members(cls: type) -> Iterator[tuple[str, Any]]:
 
 def reference(name: str, thing: Any) -> str:
     parts = [f"### {name} {{#ref-{name.lower()}}}"]
-    if callable(thing):
+    if is_called_by_users(thing):
         parts.append(f"```{{.python .signature}}\n{signature(name, thing)}\n```")
     parts.append(inspect.getdoc(thing) or "")
     for member_name, member in own_members(thing) if inspect.isclass(thing) else ():
