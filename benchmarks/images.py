@@ -52,7 +52,7 @@ def slides():
         picture = photograph(name)
         mask = _damage.scattered(picture.shape, share)
         for method, (penalty, atoms, learning_alpha, alpha) in models.items():
-            score = psnr(picture, _slides.repair(picture, mask, atoms, 2, alpha=alpha, **penalty))
+            score = psnr(picture, _slides.repair(picture, mask, atoms, 3, alpha=alpha, **penalty))
             settings = {"patches": len(patches), "learning_alpha": learning_alpha, "coding_alpha": alpha}
             yield {"picture": name, "missing": share, "method": method, "psnr": score, **settings}
 

@@ -53,7 +53,12 @@ def make_learner(atoms: FloatArray | None, rng: np.random.Generator) -> Structur
     """A learner of shapes that starts from `atoms`, or else from the first shapes that it sees."""
     n_atoms = N_ATOMS if atoms is None else len(atoms)
     return StructuredDictionaryLearning(
-        n_components=n_atoms, alpha=0.06, batch_size=4 * n_atoms, dict_init=atoms, random_state=rng
+        n_components=n_atoms,
+        alpha=0.06,
+        forgetting=5,
+        batch_size=4 * n_atoms,
+        dict_init=atoms,
+        random_state=rng,
     )
 
 

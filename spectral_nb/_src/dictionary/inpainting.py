@@ -30,7 +30,7 @@ from .smooth import smooth_fill
 
 # %% ../../../nbs/dictionary/26_inpaint.ipynb #7129dbce
 DICTIONARY_STRIDES = (4, 4, 3, 2, 2)
-NONLOCAL_STRIDES = {"dictionary": (), "nonlocal": (4, 4, 4, 4, 3, 3, 2)}
+NONLOCAL_STRIDES = {"dictionary": (), "nonlocal": (5, 5, 5, 5, 5, 5, 5, 5, 4, 3, 2)}
 RIM = 5  # Patches are trusted this many pixels from a known one.
 
 

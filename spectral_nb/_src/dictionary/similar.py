@@ -25,7 +25,7 @@ from spectral_nb._src.dictionary.patches import (
 )
 
 # %% ../../../nbs/dictionary/24_similar.ipynb #df410393
-N_SIMILAR, REACH = 90, 14
+N_SIMILAR, REACH = 75, 14
 
 
 def surroundings(places: IntArray, length: int) -> range:
@@ -53,7 +53,7 @@ def group_model(groups: FloatArray, doubts: FloatArray) -> tuple[FloatArray, Flo
     return means, covariances
 
 # %% ../../../nbs/dictionary/24_similar.ipynb #1d8a67af
-N_SERVED = 3
+N_SERVED = 10
 
 
 def nonlocal_pass(draft: FloatArray, missing: BoolArray, stride: int, shift: int) -> FloatArray:
