@@ -82,7 +82,7 @@ def lasso(threads=1):
     alpha, whole = 0.15, patches(TEST, size(20_000, 200))
     atoms = learned_atoms(n_components=256, alpha=alpha)
     holed = half_masked(whole)
-    # lassoMask multiplies alpha by the observed share. Scaling a sample by it, and its code back, undoes that.
+    # lassoMask multiplies alpha by the observed share. So we scale each sample by it, and its code back.
     shares = np.isfinite(holed).mean(axis=1, keepdims=True)
     masked_arguments = [
         np.asfortranarray(a.T) for a in (np.nan_to_num(holed) * shares, atoms, np.isfinite(holed))
@@ -211,7 +211,7 @@ def tree(threads=1):
 
 
 def direct_reweighting(X, atoms, alpha, penalty, n_steps=5):
-    """The slides' method as written: a system with one unknown for each atom, at every step of every sample."""
+    """The slides' method as written: one unknown for each atom, at every step of every sample."""
     codes, weights, eta = np.empty((len(X), len(atoms))), penalty.squared_weights, penalty.exponent
     for x, code in zip(X, codes, strict=True):
         seen, x = atoms[:, np.isfinite(x)], x[np.isfinite(x)]
@@ -277,7 +277,7 @@ print(time.process_time() - start)
 
 
 def first_call():
-    """CPU seconds of a tiny call in a new process: with nothing compiled, and then with the cache that it left."""
+    """CPU seconds of a tiny call in a new process: with nothing compiled, and then with its cache."""
     calls = {
         "Lasso codes": "sparse_encode(X, D, alpha=0.1)",
         "tree codes": "sparse_encode(X, D, alpha=0.1, groups=Groups.tree([-1, 0, 0, 1, 1, 2, 2]))",
@@ -297,7 +297,7 @@ def first_call():
 
 
 def stream(n_samples):
-    """Learn planted atoms from a stream with a third missing: the CPU seconds in `partial_fit`, and atoms found."""
+    """Stream planted samples with a third missing: CPU seconds in `partial_fit`, and atoms found."""
     rng = np.random.default_rng(0)
     planted = rng.normal(size=(30, 40))
     planted /= np.linalg.norm(planted, axis=1, keepdims=True)

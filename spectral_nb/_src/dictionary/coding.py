@@ -244,7 +244,7 @@ def encode_table(coder: Coder, table: Table, use: Callable[[slice, Batch, FloatA
         warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
 
-def all_codes(coder: Coder, table: Table) -> FloatArray:
+def all_codes(coder: Coder, table: Table) -> Table:
     shape, dtype = (table.shape[0], len(coder.atoms) + coder.problem.offset), np.dtype(float_type(table))
     if is_lazy(table):
         return map_rows(partial(all_codes, coder), table, shape[1])
@@ -268,7 +268,7 @@ def sparse_encode(
     offset: bool = False,
     tol: float = 1e-4,
     max_iter: int | None = None,
-) -> FloatArray:
+) -> Any:
     """For each row x, the code that minimises `|observed(x - code @ dictionary)|^2 / 2 + alpha * penalty`.
 
     - `X` (n, d): an array, frame, masked array, sparse matrix or Dask array. NaN is a hole; an absent

@@ -78,6 +78,7 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
     and, for a frame, `feature_names_in_`.
     """
 
+    alpha_: float
     _columns: ColumnModel | None = None
 
     def __init__(
@@ -164,11 +165,11 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
                     self._columns = self._columns.updated(batch) if self._is_unspecified() else None
         return self
 
-    def transform(self, X: Any) -> FloatArray:
+    def transform(self, X: Any) -> Any:
         """The codes (n, k). With `offset`, one more column holds the offsets."""
         return all_codes(self._coder(), self._read(X))
 
-    def inverse_transform(self, X: ArrayLike) -> FloatArray:
+    def inverse_transform(self, X: Any) -> Any:
         """The samples (n, d) that the codes `X` stand for."""
         check_is_fitted(self)
         codes = check_blocks(X) if is_lazy(X) else check_table(X)
@@ -311,7 +312,7 @@ def row_costs(coder: Coder, table: Table) -> FloatArray:
 def fill_holes(coder: Coder, columns: ColumnModel | None, table: Table) -> Table:
     """The table with its holes filled, by the column model if there is one. Only rows with holes are coded."""
     is_sparse = sp.issparse(table)
-    filled = table.astype(float_type(table)) if is_sparse else np.array(table, dtype=float_type(table))
+    filled: Table = table.astype(float_type(table)) if is_sparse else np.array(table, dtype=float_type(table))
     if is_sparse:
         filled.sum_duplicates()
         entries = np.flatnonzero(np.isnan(filled.data))

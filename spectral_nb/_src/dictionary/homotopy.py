@@ -114,7 +114,7 @@ def _follow_path(
     fit, shrinkage, weights, active, order = vectors[5], vectors[6], vectors[7], indices[0], indices[1]
     gram, is_whole = view[0], view[3] and len(view[2]) == len(view[4]) == 0
     bits, largest = levels.view(np.int64), 0.0
-    size = 0 * n_atoms  # For a literal 0, numba would compile every helper twice.
+    size, one = 0 * n_atoms, 0 * n_atoms + 1  # For literals, numba would compile every helper twice.
     for j in range(n_atoms):
         base[j], slope[j] = correlations[j], 0.0
         largest = max(largest, abs(correlations[j]))
@@ -140,7 +140,7 @@ def _follow_path(
                 for j in range(n_atoms):
                     row[j] = gram[atom, j]
             else:
-                _gram_product(row, view, active[size:], weights, np.int64(1))
+                _gram_product(row, view, active[size:], weights, one)
             for i in range(size):
                 order[i], weights[i] = i, -factor[i, atom]
             add_rows(row, factor, order, weights, size)

@@ -41,7 +41,7 @@ class Batch:
 
     @property
     def dense(self) -> FloatArray:
-        return np.asarray(self.values.toarray() if sp.issparse(self.values) else self.values)
+        return np.asarray(self.values if isinstance(self.values, np.ndarray) else self.values.toarray())
 
     @property
     def mask(self) -> BoolArray:
@@ -65,7 +65,7 @@ class Batch:
 def read_batch(table: Table, rows: slice | IntArray = slice(None)) -> Batch:
     """Some rows of a table in which NaN marks a hole. Only those rows are copied."""
     values = table[rows]
-    if sp.issparse(values):
+    if sp.issparse(table):
         if not np.isnan(values.data).any():
             return Batch(sp.csr_array(values, dtype=np.float64))
         values = values.toarray()
@@ -91,7 +91,7 @@ def check_table(X: Any, name: str = "X") -> Table:
     from sklearn.utils import check_array  # Slow to import, and the solvers do not need it.
 
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float_type(X)).filled(np.nan)
+        X = np.ma.filled(X.astype(float_type(X)), np.nan)
     is_numeric = isinstance(getattr(X, "dtype", None), np.dtype) and X.dtype.kind in "iuf"
     dtype = None if is_numeric else [np.float64, np.float32]
     return check_array(X, accept_sparse="csr", dtype=dtype, ensure_all_finite="allow-nan", input_name=name)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ..base.arrays import BoolArray, FloatArray
+from ..base.arrays import BoolArray, FloatArray, IntArray
 from ..base.kernels import fast_kernel
 from .penalty import GroupPenalty, Nesting, shrink_nested
 from .samples import Batch
@@ -30,6 +30,8 @@ class Copies:
     def __init__(self, penalty: GroupPenalty, positive: bool, constraint: Constraint | None) -> None:
         n_atoms, n_groups = penalty.groups.n_atoms, len(penalty.groups)
         self.floor, self.constraint = (0.0 if positive else -np.inf), constraint
+        atoms: IntArray
+        weights: FloatArray
         if penalty.nesting is not None:
             self.nesting, atoms, weights = penalty.nesting, np.arange(n_atoms), np.ones(n_atoms)
         else:
@@ -187,7 +189,7 @@ class SplittingSolver:
         codes, converged = np.empty((len(batch), len(self.atoms))), np.empty(len(batch), dtype=bool)
         rows = np.arange(len(batch))
         points = np.zeros((copies.matrix.shape[0], len(batch)))
-        shrunk = np.zeros_like(points)
+        shrunk: FloatArray = np.zeros_like(points)
         for done in range(0, self.max_iter, CHECK_EVERY):
             thresholds = strengths / rho
             for _ in range(min(CHECK_EVERY, self.max_iter - done)):

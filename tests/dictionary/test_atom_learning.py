@@ -1,0 +1,214 @@
+"""The statistics, the dictionary step, and what the estimator learns."""
+
+import pickle
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_diabetes, load_wine
+from sklearn.decomposition import MiniBatchDictionaryLearning
+
+import spectral_nb as snb
+from spectral_nb._src.dictionary.samples import Batch
+from spectral_nb._src.dictionary.statistics import Statistics, decay
+from spectral_nb._src.dictionary.update import update_atoms
+from spectral_nb.dictionary import Groups, StructuredDictionaryLearning, sparse_encode
+from spectral_nb.optim import L1Ball, L2Ball
+
+
+def planted(n_samples, missing=0.0, seed=0):
+    rng = np.random.default_rng(seed)
+    atoms = L2Ball().project(rng.normal(size=(30, 40)))
+    truth = (rng.normal(size=(n_samples, 30)) * (rng.random((n_samples, 30)) < 0.1)) @ atoms
+    return atoms, truth, np.where(rng.random(truth.shape) < missing, np.nan, truth)
+
+
+def n_found(atoms, model):
+    return (abs(atoms @ model.components_.T).max(axis=1) > 0.95).sum()
+
+
+def explained(truth, X, filled):
+    """R^2 on the holes, with each column in units of its spread."""
+    errors, spreads = ((guess - truth) / truth.std(axis=0) for guess in (filled, truth.mean(axis=0)))
+    return 1 - (errors[np.isnan(X)] ** 2).sum() / (spreads[np.isnan(X)] ** 2).sum()
+
+
+class Cube:
+    def project(self, atom):
+        return atom.clip(-0.3, 0.3)
+
+    def to_cvxpy(self, atoms):
+        return [cp.abs(atoms) <= 0.3]
+
+
+ATOM_SETS = [L2Ball(), L2Ball(0.5, positive=True), L2Ball(100), L1Ball(positive=True), Cube()]
+
+
+@given(
+    st.lists(st.integers(1, 30), min_size=1, max_size=6),
+    st.floats(0, 16),
+    st.booleans(),
+    st.sampled_from([0.05, 1]),
+)
+def test_statistics_equal_their_defining_sums(sizes, forgetting, masked, density):
+    rng, ends = np.random.default_rng(sum(sizes)), np.cumsum(sizes)
+    X, atoms = rng.normal(size=(ends[-1], 5)), rng.normal(size=(20, 5))
+    codes = rng.normal(size=(len(X), 20)) * (rng.random((len(X), 20)) < density)
+    mask = rng.random(X.shape) < (0.6 if masked else 1)
+    past, batch = Statistics.empty(20, 5), Batch(X * mask, mask if masked else None)
+    for size, end in zip(sizes, ends, strict=True):
+        past.fade(decay(end - size, size, forgetting))
+        past.add(batch[end - size : end], codes[end - size : end], atoms)
+
+    weights = np.repeat(ends / ends[-1], sizes)[:, None] ** forgetting
+    curvatures, fitted = (
+        past.energies + past.products.diagonal()[:, None],
+        past.fitted + past.products @ atoms,
+    )
+    np.testing.assert_allclose(past.cross, codes.T @ (weights * mask * X), atol=1e-10)
+    np.testing.assert_allclose(curvatures, codes.T**2 @ (weights * mask), atol=1e-10)
+    np.testing.assert_allclose(fitted, codes.T @ (weights * mask * (codes @ atoms)), atol=1e-10)
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("constraint", ATOM_SETS)
+def test_the_dictionary_step_descends_to_cvxpy(constraint, masked):
+    rng = np.random.default_rng(0)
+    codes = rng.normal(size=(80, 4)) + 0.3
+    X = codes @ rng.normal(size=(4, 6)) + rng.normal(size=(80, 6))
+    mask = rng.random(X.shape) < (np.linspace(0.3, 1, 6) if masked else 1)
+    best = cp.Variable((4, 6))
+    objective = cp.Minimize(cp.sum_squares(cp.multiply(mask, X - codes @ best)))
+    least = cp.Problem(objective, constraint.to_cvxpy(best)).solve(solver="CLARABEL")
+
+    atoms, costs = np.zeros((4, 6)), []
+    for _ in range(60):
+        update_atoms(
+            atoms, Statistics.empty(4, 6), Batch(X * mask, mask if masked else None), codes, constraint
+        )
+        costs.append(((mask * (X - codes @ atoms)) ** 2).sum())
+    assert np.diff(costs).max() < 1e-8 and costs[-1] == pytest.approx(least, rel=1e-6)
+    np.testing.assert_allclose(constraint.project(atoms), atoms, atol=1e-9)
+
+
+def test_the_update_is_scikit_learns_at_forgetting_one():
+    atoms, X, _ = planted(2000)
+    start = L2Ball().project(atoms + 0.1 * np.random.default_rng(1).normal(size=atoms.shape))
+    ours = StructuredDictionaryLearning(alpha=0.1, dict_init=start, forgetting=1)
+    peer = MiniBatchDictionaryLearning(
+        30, alpha=0.1, dict_init=start.copy(), batch_size=200, fit_algorithm="cd"
+    )
+    for batch in np.split(X, 10):
+        ours.partial_fit(batch)
+        peer.partial_fit(batch)
+    assert abs(ours.components_ - start).max() > 0.1
+    np.testing.assert_allclose(ours.components_, peer.components_, atol=1e-3)
+
+
+def test_a_short_batch_weighs_as_much_as_its_samples():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(503, 4)) + 2
+    model = StructuredDictionaryLearning(
+        alpha=0, dict_init=np.ones((1, 4)), atom_constraint=L2Ball(100), forgetting=0
+    )
+    first = sparse_encode(X[:500], np.ones((1, 4)), alpha=0)
+    codes = np.vstack([first, model.partial_fit(X[:500]).transform(X[500:])])
+    np.testing.assert_allclose(model.partial_fit(X[500:]).components_, np.linalg.pinv(codes) @ X)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_defaults_find_planted_atoms_and_fill_the_holes(seed):
+    atoms, truth, X = planted(20_000, missing=1 / 3, seed=seed)
+    model = StructuredDictionaryLearning(n_components=36, random_state=seed).fit(X)
+    assert n_found(atoms, model) >= 28 and explained(truth, X, model.impute(X)) >= 0.9
+
+
+def test_repeated_and_zero_atoms_are_revived():
+    atoms, X, _ = planted(20_000)
+    start = np.vstack([np.repeat(atoms[:2], 9, axis=0), np.zeros((18, 40))])
+    assert (
+        n_found(
+            atoms, StructuredDictionaryLearning(alpha=0.2, dict_init=start, max_iter=4, random_state=0).fit(X)
+        )
+        >= 28
+    )
+
+
+@pytest.mark.parametrize("update", ["observed", "filled"])
+@pytest.mark.parametrize("exponent", [1, 0.5])
+@pytest.mark.parametrize(
+    ("groups", "constraint"),
+    [
+        (None, L2Ball(positive=True)),
+        (Groups.partition([0, 0, 1, 1, 2, 2]), Cube()),
+        (Groups.tree([-1, 0, 0, 1, 1, 2]), L1Ball(positive=True)),
+        (Groups.grid(6, wrap=True), L2Ball(positive=True)),
+    ],
+)
+def test_positive_codes_learn_from_holes_with_every_kind_of_group(groups, constraint, exponent, update):
+    rng = np.random.default_rng(0)
+    truth = rng.exponential(size=(200, 3)) @ rng.random((3, 16)) ** 3
+    X = np.where(rng.random(truth.shape) < 0.25, np.nan, truth)
+    settings = {"groups": groups, "atom_constraint": constraint, "exponent": exponent, "update": update}
+    model = StructuredDictionaryLearning(
+        n_components=6, positive=True, max_iter=20, random_state=0, **settings
+    ).fit(X)
+    np.testing.assert_allclose(constraint.project(model.components_), model.components_, atol=1e-9)
+    assert model.transform(X).min() >= 0 and explained(truth, X, model.impute(X)) > 0.6
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1e8])
+@pytest.mark.parametrize("settings", [{}, {"n_components": 9}, {"groups": Groups.grid(9), "exponent": 0.5}])
+def test_units_change_only_the_units(settings, unit):
+    X = planted(200, missing=0.2)[2]
+    plain, scaled = (
+        StructuredDictionaryLearning(max_iter=6, random_state=0, **settings).fit(c * X) for c in (1, unit)
+    )
+    np.testing.assert_allclose(scaled.components_, plain.components_, atol=1e-6)
+    np.testing.assert_allclose(scaled.impute(unit * X) / unit, plain.impute(X), atol=1e-6)
+
+
+def test_a_stream_leaves_the_model_no_larger():
+    X, model = planted(600, missing=0.3)[2], StructuredDictionaryLearning(random_state=0)
+    sizes = [len(pickle.dumps(model.partial_fit(X))) for _ in range(20)]
+    assert sizes[-1] == sizes[0] and model.n_samples_seen_ == 12_000
+
+
+@pytest.mark.parametrize("n_rows", [10, 40, 400])
+def test_defaults_fill_a_line_that_misses_the_origin(n_rows):
+    x = np.arange(float(n_rows))
+    truth = np.column_stack([x, 2 * x + 1, 1e6 - 1e3 * x, np.full(n_rows, 0.1)])
+    X = truth.copy()
+    X[[2, 5, 7, 8], [0, 1, 2, 3]] = np.nan
+    np.testing.assert_allclose(
+        StructuredDictionaryLearning(random_state=0).fit(X).impute(X), truth, rtol=0.01
+    )
+
+
+@pytest.mark.parametrize("truth", [load_wine().data, load_diabetes(scaled=False).data])
+def test_defaults_fill_real_tables_in_unlike_units(truth):
+    X = np.where(np.random.default_rng(0).random(truth.shape) < 0.15, np.nan, truth)
+    assert explained(truth, X, StructuredDictionaryLearning(random_state=0).fit(X).impute(X)) > 0.3
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "settings"), [(4000, {}), (50, {"n_components": 5}), (50, {"alpha": 0.1})]
+)
+def test_codes_fill_the_holes_if_they_are_better_or_were_asked_for(n_rows, settings):
+    X = planted(n_rows, missing=0.2)[2]
+    model, X = StructuredDictionaryLearning(random_state=0, **settings).fit(X), X[:50]
+    np.testing.assert_allclose(
+        model.impute(X), np.where(np.isnan(X), model.inverse_transform(model.transform(X)), X)
+    )
+
+
+def test_a_saved_table_model_predicts_and_goes_on_learning(tmp_path):
+    x = np.random.default_rng(0).normal(size=(3030, 1))
+    model = StructuredDictionaryLearning(random_state=0).fit(np.hstack([x, 5 + x])[:30])
+    snb.save(model, tmp_path / "model.npz")
+    loaded, row = snb.load(tmp_path / "model.npz"), [[1, np.nan]]
+    np.testing.assert_array_equal(loaded.impute(row), model.impute(row))
+    assert loaded.impute(row)[0, 1] == pytest.approx(6, abs=0.01)
+    assert loaded.partial_fit(np.hstack([x, 5 - x])[30:]).impute(row)[0, 1] == pytest.approx(4, abs=0.05)
