@@ -222,7 +222,7 @@ def test_on_a_cluster(cluster):
     X = table(10_000)
     with cluster.as_current():
         lazy = cluster.persist(da.from_array(X, chunks=(5000, -1)))
-        model = learner(alpha=0.01, n_components=3, max_iter=2).fit(lazy)
+        model = learner(alpha=None, n_components=3).fit(lazy)
         filled = cluster.compute(model.impute(lazy)).result()
     np.testing.assert_allclose(filled, model.impute(X))
     assert np.median(abs(filled - table(10_000, missing=0))[np.isnan(X)]) < 0.05

@@ -48,7 +48,7 @@ def _draw_patches(ax: Axes, patches: FloatArray, places: FloatArray) -> None:
     corners = np.rint(places[:, ::-1] * [height + 1, width + 1]).astype(int)
     sheet = np.zeros((*(corners.max(axis=0) + np.array([height + 1, width + 1])), 4))
     for patch, (top, left) in zip(patches, corners, strict=True):
-        shades = 0.85 * patch if patches.min() >= 0 else (1 + patch) / 2  # White would merge with the gaps.
+        shades = 0.9 * (patch if patches.min() >= 0 else (1 + patch) / 2)  # White would merge with the gaps.
         sheet[top : top + height, left : left + width, :3] = shades.reshape(height, width, -1)
         sheet[top : top + height, left : left + width, 3] = 1  # All else stays transparent.
     right, bottom = places.max(axis=0) + 0.5
