@@ -88,3 +88,14 @@ class LinkPublicNames(Processor):
     def link(self, match: re.Match[str]) -> str:
         page = self.unlinked.pop(match[1], None)
         return f"[{match[0]}](/api/{page}#ref-{match[1].lower()})" if page else match[0]
+
+
+class FoldLongCells(Processor):
+    """A class cannot be split between cells, so a long one starts folded instead of breaking up the chapter."""
+
+    def cell(self, cell: Any) -> None:
+        n_lines = len((cell.source or "").splitlines())
+        if cell.cell_type == "code" and n_lines > 70 and "echo" not in cell.directives_:
+            names = re.findall(r"^(?:class|def) (\w+)", cell.source, re.MULTILINE)
+            summary = f"Show {', '.join(names[:3]) or 'the code'} ({n_lines} lines)"
+            cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
