@@ -58,6 +58,10 @@ def frequent_substrings(
         keys, counts = tally_all(source, partial(_tally_followers, trie, running.shape[1], end, direction))
         parents, symbols = np.divmod(keys, end + 1)
         kept = (counts > bar) & (with_end | (symbols != end))
+        n_bytes = 100 * (len(all_counts) + kept.sum()) * len(levels)  # With the tries that they will need.
+        check_memory(
+            n_bytes * (size is None), "A basis of all substrings", "Set its size, or lower max_length."
+        )
         levels.append(np.column_stack([running[parents[kept]], symbols[kept]]))
         all_counts = np.append(all_counts, counts[kept])
         if size is not None and len(all_counts) >= size:

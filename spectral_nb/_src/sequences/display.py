@@ -113,8 +113,8 @@ def _table(rows: Sequence[dict[str, Any]]) -> str:
 
 
 def describe(wfa: Any, title: str, parts: Sequence[dict[str, Any]] = (), drawn: Any = None) -> str:
-    """HTML for an automaton. The diagram is of `drawn`, if that is given."""
-    drawn, pictures = drawn or wfa, ""
+    """HTML for an automaton. The diagram is of `drawn`, if that is given and small."""
+    drawn, pictures = drawn if drawn and drawn.n_states <= MOST_STATES else wfa, ""
     if wfa.singular_values is not None and wfa.singular_values.any():
         pictures += spectrum(wfa.singular_values, wfa.n_states)
     if drawn.n_states <= MOST_STATES and len(drawn.alphabet) <= MOST_SYMBOLS:
