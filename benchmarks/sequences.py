@@ -1,0 +1,206 @@
+"""The sequence learner against scikit-splearn, Kneser-Ney n-grams and hmmlearn."""
+
+import contextlib
+import io
+import logging
+import warnings
+from functools import partial
+
+import numpy as np
+from hmmlearn.hmm import CategoricalHMM
+from scipy.special import log_softmax
+
+from benchmarks.harness import QUICK, main, peak_gigabytes, timed
+from spectral_nb import datasets
+from spectral_nb._src.sequences.corpus import UNSEEN, encode
+from spectral_nb._src.sequences.mixture import Mixture, NGramPredictor
+from spectral_nb._src.sequences.ngram import NGramCounts
+from spectral_nb.sequences import FrequentBasis, Hankel, SequenceModel, SVDLearner
+
+PROBLEMS = [5] if QUICK else range(1, 48, 2)
+FEW = 100 if QUICK else None  # How many sequences of each set to use.
+
+
+def gap(problem, log_weights):
+    """The competition's score, less that of the true probabilities."""
+    truth = problem.test_probabilities / problem.test_probabilities.sum()
+    return np.exp(-truth @ log_softmax(log_weights)) - np.exp(-truth @ np.log(truth))
+
+
+def load_kernels():
+    SequenceModel(learner=SVDLearner(2), refine=True).fit(["abc", "ab", "c"]).score(["a"])
+
+
+class KneserNey:
+    """The n-gram that does best on validation sequences, behind the methods that `measures` calls."""
+
+    def __init__(self, train, valid):
+        train = encode(train)
+        valid = encode(valid, train.alphabet)
+        counts = NGramCounts.count(train.symbols, train.symbol_offsets, train.n_symbols, 12)
+        self.order, self.alphabet = counts.best_order(valid.symbols, valid.symbol_offsets), train.alphabet
+        unseen = 1 / (train.n_steps + train.n_symbols + 1)
+        self._mixture = Mixture((NGramPredictor(counts.smooth(self.order)),), unseen=unseen)
+
+    def _encode(self, sequences):
+        return encode(sequences, self.alphabet)
+
+
+def measures(model, test):
+    """Error and perplexity in one pass, with the steps whose symbol is new to the model left out of the latter."""
+
+    def outcomes(rows, targets):
+        return np.column_stack([rows.argmax(axis=1) != targets, rows[np.arange(len(rows)), targets]])
+
+    corpus = model._encode(test)
+    wrong, chances = model._mixture.collect(corpus, outcomes).T
+    return {"error": wrong.mean(), "perplexity": np.exp(-np.log(chances[corpus.text != UNSEEN]).mean())}
+
+
+def pautomac_rows(refine):
+    load_kernels()
+    for number in PROBLEMS:
+        problem = datasets.fetch_pautomac(number)
+        seconds, model = timed(partial(SequenceModel(refine=refine, random_state=0).fit, problem.train[:FEW]))
+        row = {"problem": number, "gap": gap(problem, model.score_samples(problem.test)), "seconds": seconds}
+        yield row | {"states": model.wfa_.n_states, "true states": problem.machine.n_states}
+
+
+def pautomac_spectral():
+    yield from pautomac_rows(refine=False)
+
+
+def pautomac_refined():
+    yield from pautomac_rows(refine=True)
+
+
+def pautomac_ngram():
+    for number in PROBLEMS:
+        problem = datasets.fetch_pautomac(number)
+        model = KneserNey(problem.train[2000:][:FEW], problem.train[:2000])
+        test = model._encode(problem.test)
+        scores = np.add.reduceat(np.log(model._mixture.probabilities(test)), test.offsets[:-1])
+        yield {"problem": number, "gap": gap(problem, scores), "order": model.order}
+
+
+def tag_sets():
+    return {"EWT": datasets.fetch_ewt()} | ({} if QUICK else {"PTB": datasets.fetch_ptb_tags()})
+
+
+def tags():
+    load_kernels()
+    thesis = {"basis": FrequentBasis(size=50, max_length=4), "statistic": "substring", "scale": False}
+    models = {
+        "the thesis' method": SequenceModel(learner=SVDLearner(25), **thesis),
+        "spectral": SequenceModel(random_state=0),
+        "refined": SequenceModel(refine=True, random_state=0),
+    }
+    for name, data in tag_sets().items():
+        train, test = data.train[:FEW], data.test[:FEW]
+        seconds, ngram = timed(partial(KneserNey, train, data.valid))
+        row = {"data": name, "model": "Kneser-Ney", "size": ngram.order, "seconds": seconds}
+        yield row | measures(ngram, test)
+        for label, model in models.items():
+            seconds, _ = timed(partial(model.fit, train))
+            row = {"data": name, "model": label, "size": model.wfa_.n_states, "seconds": seconds}
+            yield row | measures(model, test) | {"parts": getattr(model, "parts_", None)}
+
+
+def hmm_measures(hmm, test):
+    """Filter along the text, starting afresh after each end."""
+    belief, rows = hmm.startprob_, []
+    for code in test.text:
+        rows.append(belief @ hmm.emissionprob_)
+        belief = belief * hmm.emissionprob_[:, code] @ hmm.transmat_
+        belief = hmm.startprob_ if code == test.n_symbols else belief / belief.sum()
+    rows = np.array(rows)
+    chances = rows[np.arange(len(rows)), test.text]
+    return {"error": np.mean(rows.argmax(axis=1) != test.text), "perplexity": np.exp(-np.log(chances).mean())}
+
+
+def tags_by_hmmlearn():
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    for name, data in tag_sets().items():
+        train, n_rounds = encode(data.train[:FEW]), 2 if QUICK else {"EWT": 40, "PTB": 20}[name]
+        hmm = CategoricalHMM(20, n_iter=n_rounds, implementation="scaling", random_state=0)
+        seconds, _ = timed(partial(hmm.fit, train.text[:, None], train.lengths + 1))
+        row = {"data": name, "model": f"hmmlearn, {n_rounds} rounds", "size": 20, "seconds": seconds}
+        yield row | hmm_measures(hmm, encode(data.test[:FEW], train.alphabet))
+
+
+def fit_words(kind):
+    data = datasets.fetch_ewt("form")
+    train = data.train[:FEW]
+    load_kernels()
+    if kind == "Kneser-Ney":
+        seconds, model = timed(partial(KneserNey, train, data.valid))
+    else:
+        seconds, model = timed(partial(SequenceModel(refine=kind == "refined", random_state=0).fit, train))
+    return {"symbols": len(model._encode([]).alphabet), "seconds": seconds} | measures(model, data.test[:FEW])
+
+
+def words():
+    for kind in ["spectral"] if QUICK else ["Kneser-Ney", "spectral", "refined"]:
+        gigabytes, row = peak_gigabytes(fit_words, kind)
+        yield {"model": kind, "gigabytes": gigabytes} | row
+
+
+def splearn_sample(sequences):
+    """Its input: rows padded with -1. Building it is not timed."""
+    np.float_ = np.float64  # noqa: NPY201  It uses this name, which NumPy 2 removed.
+    from splearn.datasets.data_sample import SplearnArray
+
+    padded = np.full((len(sequences), max(map(len, sequences))), -1.0)
+    for row, sequence in zip(padded, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return SplearnArray(padded, nbL=int(padded.max()) + 1, nbEx=len(sequences))
+
+
+def splearn_fit(sample, rank, length):
+    from splearn import Spectral
+
+    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+        return Spectral(rank, length, length, version="factor", partial=True, mode_quiet=True).fit(sample)
+
+
+def thesis_fit(sequences, rank, length):
+    basis = FrequentBasis(size=None, max_length=length)
+    model = SequenceModel(learner=SVDLearner(rank), basis=basis, statistic="substring", scale=False)
+    return model.fit(sequences)
+
+
+def against_splearn():
+    load_kernels()
+    cases = (
+        [(5, 5, 3)] if QUICK else [(n, k, m) for n, k in [(1, 30), (3, 25), (7, 12)] for m in [3, 4]]
+    )
+    for number, rank, length in cases:
+        problem = datasets.fetch_pautomac(number)
+        train = problem.train[:FEW]
+        theirs, peer = timed(partial(splearn_fit, splearn_sample(train), rank, length))
+        ours, model = timed(partial(thesis_fit, train, rank, length), repeats=3)
+        peer_weights = np.abs([peer.automaton.val(sequence) for sequence in problem.test])
+        shape = Hankel.from_sequences(train, basis=model.basis, statistic="substring", scale=False).shape
+        yield {
+            "problem": number,
+            "rank": rank,
+            "length": length,
+            "rows": shape[0],
+            "splearn seconds": theirs,
+            "seconds": ours,
+            "splearn gap": gap(problem, np.log(np.maximum(peer_weights, 1e-300))),
+            "gap": gap(problem, np.maximum(model.wfa_.log_weights(problem.test)[1], np.log(1e-300))),
+        }
+
+
+if __name__ == "__main__":
+    main(
+        against_splearn,
+        pautomac_spectral,
+        pautomac_refined,
+        pautomac_ngram,
+        tags,
+        tags_by_hmmlearn,
+        words,
+        peers=["scikit-splearn", "hmmlearn"],
+    )
