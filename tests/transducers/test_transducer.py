@@ -114,6 +114,18 @@ def test_hangul_syllables_write_up_to_four_sounds():
     assert model.score(words[:100], map(spell, words[:100])) >= 0.97
 
 
+def test_a_sound_rule_carries_over_to_new_neighbours():
+    """Each of 300 signs is a consonant and a vowel, and a consonant is voiced after `a`."""
+    signs = {chr(0x4E00 + i): "ptk"[i % 3] + "aeiou"[i % 5] for i in range(300)}
+
+    def spell(word):
+        return re.sub("(?<=a).", lambda found: found[0].upper(), "".join(map(signs.get, word)))
+
+    words = random_words(signs, 1200)
+    model = Transducer(refine=True, **SMALL).fit(words[100:], map(spell, words[100:]))
+    assert model.score(words[:100], map(spell, words[:100])) >= 0.9
+
+
 def test_both_pronunciations_of_a_word_are_offered():
     words, sounds = ["read", "read", "red", "deed"] * 3, ["RID", "RED", "RED", "DID"] * 3
     ranking = Transducer(refine=True, random_state=0).fit(words, sounds).predict_nbest(["read"], 2)[0]

@@ -74,14 +74,14 @@ def parse_columns(lines: Lines, path: FilePath) -> Iterator[Entry]:
 
 
 def _without_variant(word: str) -> str:
-    return re.sub(r"(?<=.)\(\d+\)$", "", word)
+    return re.sub(r"(?<=.)\(\d+\)$", "", word) if word.endswith(")") else word
 
 # %% ../../../nbs/transducers/01_lexicons.ipynb #e24cfcf5
 def parse_cmudict(lines: Lines, path: FilePath) -> Iterator[Entry]:
     for number, line in lines:
         if line.startswith((";;;", "# ")):
             continue
-        word, *phonemes = re.sub(r"(?<=\S)\s+#.*", "", line).split()
+        word, *phonemes = (re.sub(r"(?<=\S)\s+#.*", "", line) if "#" in line else line).split()
         if not phonemes:
             raise line_error(path, number, f"{word!r} has no pronunciation.")
         yield _without_variant(word), phonemes

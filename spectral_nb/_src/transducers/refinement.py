@@ -6,9 +6,10 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['LEAK', 'LONGEST_ORDER', 'SPECTRAL_STATES', 'MACHINE_SIZES', 'LARGE', 'BEAM_FACTOR', 'LIST_LENGTH', 'LEAST_WEIGHT',
-           'outline_classes', 'outline', 'backwards', 'Voter', 'Smoothing', 'count', 'choose_smoothing', 'NGramPlan',
-           'Learned', 'baum_welch_automata', 'all_voters', 'propose', 'Committee', 'take_poll', 'report', 'refine']
+__all__ = ['LEAK', 'SHORTEST_ORDER', 'LONGEST_ORDER', 'SPECTRAL_STATES', 'MACHINE_SIZES', 'LARGE', 'BEAM_FACTOR', 'LIST_LENGTH',
+           'LEAST_WEIGHT', 'outline_classes', 'outline', 'backwards', 'Voter', 'Smoothing', 'count', 'choose_smoothing',
+           'NGramPlan', 'Learned', 'baum_welch_automata', 'all_voters', 'propose', 'Committee', 'take_poll', 'report',
+           'refine']
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #4f4069a0
 from dataclasses import dataclass
@@ -61,7 +62,8 @@ class Voter:
     name: str
     model: NGram | WFA
     reads_backwards: bool = False
-    classes: IntArray | None = None
+    classes: IntArray | None = None  # With these, it reads outlines;
+    table: PairTable | None = None  # and with this, outputs.
     leak: float = 0.0
 
     @property
@@ -72,11 +74,12 @@ class Voter:
         if isinstance(self.model, WFA):
             return batch_log_weights(self.model, strings, self.leak)
         read = strings if self.classes is None else outline(strings, self.classes)
+        read = read if self.table is None else self.table.write(read)
         read = backwards(read) if self.reads_backwards else read
         return self.model.score(read.symbols, read.symbol_offsets)[:: -1 if self.reads_backwards else 1]
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #266f3a3e
-LONGEST_ORDER = 10
+SHORTEST_ORDER, LONGEST_ORDER = 3, 10
 
 
 class Smoothing(NamedTuple):
@@ -90,7 +93,7 @@ def count(strings: Corpus, order: int) -> NGramCounts:
 
 def choose_smoothing(train: Corpus, held_out: Corpus) -> Smoothing:
     counts, text = count(train, LONGEST_ORDER), (held_out.symbols, held_out.symbol_offsets)
-    order = counts.best_order(*text)
+    order = max(counts.best_order(*text), SHORTEST_ORDER)
     scale = max([1.0, 1.1, 1.2], key=lambda scale: counts.smooth(order, scale).score(*text).sum())
     return Smoothing(order, scale)
 
@@ -110,11 +113,12 @@ class NGramPlan(NamedTuple):
         def fit(text: Corpus, smoothing: Smoothing) -> NGram:
             return count(text, smoothing.order).smooth(*smoothing)
 
-        outlines = outline(strings, self.classes)
+        outlines, table = outline(strings, self.classes), PairTable(strings.alphabet)
         return [
             Voter("n-gram", fit(strings, self.smoothing)),
             Voter("backward n-gram", fit(backwards(strings), self.smoothing), reads_backwards=True),
             Voter("outline n-gram", fit(outlines, self.outline_smoothing), classes=self.classes),
+            Voter("output n-gram", fit(table.write(strings), self.smoothing), table=table),
         ]
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #30754c2e
