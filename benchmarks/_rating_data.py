@@ -26,9 +26,7 @@ def jester(filled: float | None = None, n_users: int | None = None) -> tuple[Rat
     return train, test
 
 
-def planted_stars(
-    n_users: int = 943, n_items: int = 1682, *, choosy: bool = True, seed: int = 0
-) -> Ratings:
+def planted_stars(n_users: int = 943, n_items: int = 1682, *, choosy: bool = True, seed: int = 0) -> Ratings:
     """One to five stars, about 105 for each user, with long tails of activity and popularity.
 
     Tastes have 30 directions of falling strength, and users differ in how widely they spread their stars.

@@ -52,7 +52,7 @@ def without_unseen(inputs: Corpus) -> Corpus:
     return Corpus(inputs.text[kept], np.append(0, np.cumsum(kept))[inputs.offsets], inputs.alphabet)
 
 
-HYPOTHESES_AT_ONCE = 500_000  # Input symbols times the width of the beam.
+HYPOTHESES_AT_ONCE = 200_000  # Input symbols times the width of the beam.
 
 
 def rank_outputs(
