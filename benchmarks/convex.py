@@ -21,6 +21,7 @@ from benchmarks._thesis import (
 )
 from benchmarks.harness import main, timed
 from spectral_nb import metrics
+from spectral_nb._src.optim.regression import CompressedRegression
 from spectral_nb.optim import nuclear_regression
 from spectral_nb.sequences import ConvexLearner, FrequentBasis, Hankel, SVDLearner
 
@@ -79,7 +80,7 @@ def against_thesis_fista():
 
 
 def large_basis():
-    """Each alpha from a cold start, from the counts to the automaton, with no limit on the states."""
+    """Each alpha from a cold start to its automaton, with no limit on the states."""
     n = size(1000, 40)
     plain, scaled = counted(TAGS, n), Hankel.from_sequences(*parts(TAGS)[0], basis=FrequentBasis(size=n))
     largest = ConvexLearner(max_states=None)._family(scaled).regression.alpha_max
@@ -89,8 +90,10 @@ def large_basis():
     }
     for blocks, (hankel, alphas) in cases.items():
         svd_seconds, _ = timed(partial(np.linalg.svd, hankel.block.toarray()), repeats=3)
+        once, family = timed(partial(ConvexLearner(tol=1e-4, max_states=None)._family, hankel))
         for alpha in alphas:
-            seconds, wfa = timed(partial(ConvexLearner(alpha, tol=1e-4, max_states=None).learn, hankel))
+            family.regression = CompressedRegression(family.compression, family.regression.solver)
+            seconds, wfa = timed(partial(family, alpha))
             yield {
                 "blocks": blocks,
                 "alpha": alpha,
@@ -98,6 +101,7 @@ def large_basis():
                 "iterations": len(wfa.history["gap"]),
                 "gap": wfa.history["gap"][-1],
                 "seconds": seconds,
+                "compression_seconds": once,
                 "svd_seconds": svd_seconds,
             }
 

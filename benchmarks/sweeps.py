@@ -8,7 +8,7 @@ from sklearn.base import clone
 from benchmarks._thesis import TAGS, parts, size
 from benchmarks.harness import main, timed
 from spectral_nb._src.explore.measures import measure_sequences
-from spectral_nb._src.explore.sweeps import sweep
+from spectral_nb.explore import sweep
 from spectral_nb.sequences import ConvexLearner, FrequentBasis, SequenceModel, SVDLearner
 
 

@@ -29,7 +29,7 @@ from benchmarks.harness import main, timed
 from spectral_nb import metrics
 from spectral_nb._src.explore.measures import read_task
 from spectral_nb._src.explore.sharing import Batch, place_in_family
-from spectral_nb._src.explore.sweeps import sweep
+from spectral_nb.explore import sweep
 from spectral_nb.optim import ADMM, nuclear_regression
 from spectral_nb.sequences import (
     AlphabeticalBasis,
