@@ -9,10 +9,11 @@ from __future__ import annotations
 __all__ = ['Symbols', 'Sequences', 'Alphabet', 'END', 'UNSEEN', 'Corpus', 'in_order', 'encode', 'recode']
 
 # %% ../../../nbs/sequences/00_corpus.ipynb #4f904e3a
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Enum
-from itertools import chain, repeat
+from itertools import chain, count
 from numbers import Integral
 from os import PathLike
 from typing import Any, TypeAlias
@@ -154,11 +155,14 @@ def _plain(symbol: Hashable) -> Hashable:
     raise TypeError(f"Symbols must be strings or integers; got {symbol!r} ({type(symbol).__name__}).")
 
 
-def _distinct_symbols(sequences: list[Symbols]) -> set[Hashable]:
+def _numbered(sequences: list[Symbols], n_symbols: int) -> tuple[list[Hashable], IntArray]:
+    """The distinct symbols in order of appearance, and each symbol's place among them, in one pass."""
+    places: defaultdict[Hashable, int] = defaultdict(count().__next__)
     try:
-        return set(chain.from_iterable(sequences))
+        numbers = np.fromiter(map(places.__getitem__, chain.from_iterable(sequences)), np.int32, n_symbols)
     except TypeError as error:
         raise TypeError(f"Symbols must be strings or integers, but the sequences hold an {error}.") from None
+    return list(places), numbers
 
 
 def _sort_key(symbol: Any) -> tuple[str, Any]:
@@ -174,13 +178,14 @@ def encode(sequences: Sequences, alphabet: Alphabet | None = None, *, marks: boo
     if isinstance(sequences, Corpus) and alphabet in (None, sequences.alphabet):
         return sequences
     listed = _as_list(sequences)
-    symbols = [_plain(symbol) for symbol in _distinct_symbols(listed) if not (marks and symbol is END)]
-    if alphabet is None:
-        alphabet = in_order(symbols)
-    code_of = {symbol: code for code, symbol in enumerate((*alphabet, END))}
     lengths = np.fromiter(map(len, listed), np.int64, len(listed))
-    codes = map(code_of.get, chain.from_iterable(listed), repeat(UNSEEN))
-    return Corpus.from_ids(np.fromiter(codes, np.int32, lengths.sum()), lengths, alphabet)
+    found, numbers = _numbered(listed, lengths.sum())
+    symbols = [symbol if marks and symbol is END else _plain(symbol) for symbol in found]
+    if alphabet is None:
+        alphabet = in_order(symbol for symbol in symbols if symbol is not END)
+    code_of = {symbol: code for code, symbol in enumerate((*alphabet, END))}
+    codes = np.array([code_of.get(symbol, UNSEEN) for symbol in symbols], np.int32)
+    return Corpus.from_ids(codes[numbers], lengths, alphabet)
 
 
 def recode(corpus: Corpus, alphabet: Alphabet) -> Corpus:
