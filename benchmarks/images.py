@@ -71,10 +71,9 @@ def shaped():
     masks = {
         "scratches": _damage.scratches,
         "lettering": _damage.lettering,
-        "holes of 16": partial(_damage.squares, side=16),
-        "holes of 48": partial(_damage.squares, side=48),
+        "wide holes": partial(_damage.squares, side=8 if QUICK else 32),
     }
-    for damage, make_mask in list(masks.items())[: 3 if QUICK else None]:
+    for damage, make_mask in masks.items():
         for name in TEST_PICTURES:
             picture = photograph(name)
             mask = make_mask(picture.shape)
@@ -85,9 +84,8 @@ def shaped():
 def speed():
     """Seconds by the wall's clock on a 512 by 512 picture, with two threads."""
     picture = photograph("camera")
-    for share in [0.3, 0.7]:
-        for row in compare(picture, _damage.scattered(picture.shape, share), threads=2):
-            yield {"missing": share, **row}
+    for row in compare(picture, _damage.scattered(picture.shape, 0.3), threads=2):
+        yield {"missing": 0.3, **row}
 
 
 def repair_large(shape):
