@@ -14,12 +14,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ..base.validation import check_memory
 from ..dictionary.estimator import StructuredDictionaryLearning
 from ..dictionary.recommender import Recommender
 from ..dictionary.samples import check_table
+from ..optim.compression import dense
 from ..sequences.corpus import encode
 from ..sequences.model import SequenceModel
 from ..transducers.errors import nearest_references
@@ -62,7 +62,7 @@ def measure_ratings(model: Recommender, pairs: Any, ratings: Any) -> Row:
 def hide_entries(table: Any) -> Data:
     """The table with a quarter of its observed entries made into holes, their places, and their values."""
     check_memory(40 * np.prod(table.shape, dtype=float), "Scoring this table", "Pass fewer rows as valid.")
-    shown = np.array(table.toarray() if sparse.issparse(table) else table, dtype=float)
+    shown = dense(table).astype(np.float64)
     observed = np.flatnonzero(~np.isnan(shown))
     if len(observed) < 4:
         raise ValueError("valid needs at least four observed entries, since a quarter of them are hidden.")

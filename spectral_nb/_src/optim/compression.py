@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Matrix', 'SVD', 'EPSILON', 'thin_svd', 'batches', 'lost_squares', 'DiagonalSquares', 'Compression', 'sharp_floor',
-           'refit', 'NuclearProblem']
+__all__ = ['Matrix', 'SVD', 'EPSILON', 'dense', 'thin_svd', 'batches', 'lost_squares', 'DiagonalSquares', 'Compression',
+           'sharp_floor', 'refit', 'NuclearProblem']
 
 # %% ../../../nbs/optim/08_compression.ipynb #02b28183
 import math
@@ -29,13 +29,15 @@ SVD: TypeAlias = tuple[FloatArray, FloatArray, FloatArray]
 EPSILON = float(np.finfo(np.float64).eps)
 
 
+def dense(matrix: Matrix) -> FloatArray:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
+
+
 def thin_svd(matrix: Matrix) -> SVD:
     """`U`, `s` and `Vt`, without the singular values that are only rounding error."""
     n_bytes = 8 * (4 * math.prod(matrix.shape) + 16 * min(matrix.shape) ** 2)
     check_memory(n_bytes, f"Nuclear regression on a block of shape {matrix.shape}", "Use a smaller block.")
-    left, values, right = np.linalg.svd(
-        matrix.toarray() if sparse.issparse(matrix) else matrix, full_matrices=False
-    )
+    left, values, right = np.linalg.svd(dense(matrix), full_matrices=False)
     rank = np.count_nonzero(values > EPSILON * max(matrix.shape) * values[0])
     return left[:, :rank], values[:rank], right[:rank]
 
@@ -62,9 +64,9 @@ def lost_squares(rows: Matrix, rotated: FloatArray, right: FloatArray) -> float:
     """The squared norm of the part of `rows` that is outside the span of the rows of `right`."""
     if len(right) == rows.shape[1]:
         return 0.0
-    if sparse.issparse(rows):
-        return max(length(rows.data) ** 2 - length(rotated) ** 2, 0.0)
-    return length(rows - rotated @ right) ** 2
+    if isinstance(rows, np.ndarray):
+        return length(rows - rotated @ right) ** 2
+    return max(length(rows.data) ** 2 - length(rotated) ** 2, 0.0)
 
 # %% ../../../nbs/optim/08_compression.ipynb #30cfabad
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,8 @@ class Compression:
 
     def __init__(self, svd: SVD, blocks: Iterable[Matrix]) -> None:
         self.left, scales, self.right = svd
-        triangle, constant = np.zeros((0, len(scales))), 0.0
+        triangle: Matrix = np.zeros((0, len(scales)))
+        constant = 0.0
         columns = np.ascontiguousarray(self.right.T)
         for rows in batches(blocks, max(3 * len(scales), 2000)):
             rotated = rows @ columns
@@ -136,7 +139,8 @@ class NuclearProblem(Problem):
 
     def __init__(self, loss: DiagonalSquares, alpha: float, max_rank: int | None = None) -> None:
         super().__init__(loss, NuclearNorm(), alpha)
-        self.max_rank, self.singular_values = max_rank, np.zeros(0)
+        self.max_rank = max_rank
+        self.singular_values: FloatArray = np.zeros(0)
 
     def prox(self, x: FloatArray, step: float) -> FloatArray:
         z, self.singular_values, self.vectors = shrink(x, self.alpha * step, self.max_rank)

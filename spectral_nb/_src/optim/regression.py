@@ -6,9 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['SOLVERS', 'as_solver', 'as_matrix', 'as_matrices', 'dense', 'can_compress', 'check_direct', 'alpha_max',
-           'exact_result', 'CompressedRegression', 'DirectRegression', 'RegressionProblem', 'nuclear_path',
-           'nuclear_regression']
+__all__ = ['SOLVERS', 'as_solver', 'as_matrix', 'as_matrices', 'can_compress', 'check_direct', 'alpha_max', 'exact_result',
+           'CompressedRegression', 'DirectRegression', 'RegressionProblem', 'nuclear_path', 'nuclear_regression']
 
 # %% ../../../nbs/optim/10_regression.ipynb #2b289d92
 import math
@@ -27,7 +26,7 @@ from ..base.arrays import FloatArray
 from ..base.progress import progress
 from ..base.validation import check_choice, check_memory, check_number, require_methods
 from .admm import ADMM
-from .compression import SVD, Compression, Matrix, NuclearProblem, thin_svd
+from .compression import SVD, Compression, Matrix, NuclearProblem, dense, thin_svd
 from .fista import FISTA
 from .losses import LeastSquares, Loss, as_floats
 from .penalties import NuclearNorm, Penalty, shrink_by_svd
@@ -54,10 +53,11 @@ def as_solver(solver: str | Solver, tol: float | None, max_iter: int | None) -> 
 
 def as_matrix(name: str, values: Matrix) -> Matrix:
     """A finite float64 matrix, which stays sparse if it was."""
-    matrix = values if sparse.issparse(values) else as_floats(name, values)
+    is_sparse = sparse.issparse(values)
+    matrix: Matrix = values if is_sparse else as_floats(name, values)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError(f"{name} must be a matrix with at least one entry; got shape {matrix.shape}.")
-    if sparse.issparse(matrix):
+    if is_sparse:
         matrix = sparse.csr_array(matrix, copy=True)
         matrix.sum_duplicates()
         as_floats(f"{name}.data", np.append(matrix.data, 0))
@@ -70,10 +70,6 @@ def as_matrices(H: Matrix, Y: Matrix) -> tuple[Matrix, Matrix]:
         raise ValueError(f"H and Y must have the same number of columns; got shapes {H.shape} and {Y.shape}.")
     check_memory(8 * Y.shape[0] * sum(H.shape), f"An X of shape {Y.shape[0], H.shape[0]}", "Use fewer rows.")
     return H, Y
-
-
-def dense(matrix: Matrix) -> FloatArray:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
 def can_compress(solver: Solver, loss: Loss | None, penalty: Penalty | None) -> bool:

@@ -18,7 +18,7 @@ from sklearn.base import BaseEstimator
 
 from ..base.arrays import FloatArray
 from ..base.validation import check_number
-from ..optim.compression import SVD, Compression, Matrix, thin_svd
+from ..optim.compression import SVD, Compression, Matrix, dense, thin_svd
 from ..optim.losses import Loss
 from ..optim.penalties import Penalty
 from spectral_nb._src.optim.regression import (
@@ -27,7 +27,6 @@ from spectral_nb._src.optim.regression import (
     as_solver,
     can_compress,
     check_direct,
-    dense,
 )
 from ..optim.solver import Solver
 from .hankel import Hankel
@@ -88,7 +87,7 @@ class CompressedFamily:
         initial = hankel.start @ first @ second if hankel.start_weights is None else hankel.start_weights
         states = visited_states(rows @ second, initial)
         wfa = hankel.automaton(states, first @ (second @ states.T), states @ initial)
-        wfa.singular_values, wfa.history = values, result.history
+        wfa.singular_values, wfa.history = values, result.history  # type: ignore[attr-defined]
         return wfa
 
 # %% ../../../nbs/sequences/10_convex.ipynb #2c012131
@@ -111,7 +110,7 @@ class DirectFamily:
         wfa = hankel.string_automaton(
             states @ initial, operators, states @ hankel.end, states @ hankel._onward
         )
-        wfa.singular_values, wfa.history = values, result.history
+        wfa.singular_values, wfa.history = values, result.history  # type: ignore[attr-defined]
         return wfa
 
 # %% ../../../nbs/sequences/10_convex.ipynb #9106c081
