@@ -1,7 +1,7 @@
 """What nbdev does to each notebook on its way to the site, besides its own steps (`doc_procs`).
 
-nbdev's `show_doc` would repeat the signature of every helper beside its visible source, so it is off. Instead, each
-page in `nbs/api` ends with the reference for its module's public names, and other pages link to it.
+nbdev's `show_doc` would repeat the signature of every helper beside its visible source, so it is off.
+Instead, each page in `nbs/api` ends with the reference for its public names, and other pages link to it.
 """
 
 import importlib
@@ -91,7 +91,7 @@ class LinkPublicNames(Processor):
 
 
 class FoldLongCells(Processor):
-    """A class cannot be split between cells, so a long one starts folded instead of breaking up the chapter."""
+    """A class cannot be split between cells, so a long one starts folded."""
 
     def cell(self, cell: Any) -> None:
         n_lines = len((cell.source or "").splitlines())
