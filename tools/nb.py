@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,8 @@ def run(notebook: Path) -> None:
     shell.user_ns.update(exported_names(notebook))
     start = time.process_time()
     try:
-        shell.run_all(book, exc_stop=True, preproc=lambda cell: is_exported(cell.source))
+        with chdir(notebook.parent):
+            shell.run_all(book, exc_stop=True, preproc=lambda cell: is_exported(cell.source))
     except Exception:
         show_outputs(notebook, book.cells)
         sys.exit(shell.prettytb(fname=notebook))
