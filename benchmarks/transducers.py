@@ -127,8 +127,9 @@ def errors_as_voters_join(model: Transducer, test: Lexicon) -> Iterator[tuple[st
     right = np.array(
         [y in accepted[i] for y, i in zip(table.write(found.strings), found.owners, strict=True)]
     )
-    votes = np.array([voter.votes(found.strings) for voter in committee.voters])
-    names = [voter.name for voter in committee.voters]
+    others = [voter for voter in committee.voters if voter.model is not committee.proposer]
+    votes = np.array([found.scores, *(voter.votes(found.strings) for voter in others)])
+    names = ["n-gram", *(voter.name for voter in others)]
     for name, n_voters in {name: i + 1 for i, name in enumerate(names)}.items():
         halves = []
         for own in [found.owners < len(accepted) // 2, found.owners >= len(accepted) // 2]:

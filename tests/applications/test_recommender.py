@@ -32,7 +32,13 @@ def model(fitted):
 
 @pytest.mark.parametrize(
     "rename",
-    [lambda n: f"{n:03}", lambda n: 2**62 + n, lambda n: -n, lambda n: (n, "x"), lambda n: n if n % 2 else f"#{n}"],
+    [
+        lambda n: f"{n:03}",
+        lambda n: 2**62 + n,
+        lambda n: -n,
+        lambda n: (n, "x"),
+        lambda n: n if n % 2 else f"#{n}",
+    ],
     ids=["text", "huge", "negative", "tuples", "mixed"],
 )
 def test_ids_are_only_names(fitted, rename):
