@@ -28,6 +28,8 @@ Alphabet: TypeAlias = tuple[Hashable, ...]
 
 # %% ../../../nbs/sequences/00_corpus.ipynb #8bd6f6a4
 class _Mark(Enum):
+    """What follows the last symbol of a sequence. It equals no symbol, and survives pickling."""
+
     END = "END"
 
     def __repr__(self) -> str:
@@ -37,7 +39,6 @@ class _Mark(Enum):
 
 
 END = _Mark.END
-"""What follows the last symbol of a sequence. It equals no symbol, and survives pickling."""
 
 # %% ../../../nbs/sequences/00_corpus.ipynb #07c42bb4
 UNSEEN = -1
@@ -77,7 +78,7 @@ class Corpus:
     @property
     def symbols(self) -> IntArray:
         """The text without the end marks."""
-        return self.text[_is_symbol(self.offsets)]
+        return np.asarray(self.text[_is_symbol(self.offsets)])
 
     @property
     def symbol_offsets(self) -> IntArray:
