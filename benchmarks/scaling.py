@@ -61,7 +61,7 @@ def counting():
 
 
 def counting_small_basis():
-    yield from at_two_sizes("counting a file, basis 200", "symbols", 3 * 10**6, count, 200)
+    yield from at_two_sizes("counting a file, basis 200", "symbols", 2 * 10**6, count, 200)
 
 
 def fit(n_symbols):
@@ -73,7 +73,7 @@ def fit(n_symbols):
 
 
 def fitting():
-    yield from at_two_sizes("fitting a list", "symbols", 4 * 10**5, fit)
+    yield from at_two_sizes("fitting a list", "symbols", 2 * 10**5, fit)
 
 
 def score(n_symbols):
@@ -84,7 +84,7 @@ def score(n_symbols):
 
 
 def scoring():
-    yield from at_two_sizes("scoring a file", "symbols", 2 * 10**6, score)
+    yield from at_two_sizes("scoring a file", "symbols", 1_500_000, score)
 
 
 def decode(n_words):
@@ -96,7 +96,7 @@ def decode(n_words):
 
 
 def decoding():
-    yield from at_two_sizes("decoding", "words", 5000, decode)
+    yield from at_two_sizes("decoding", "words", 3000, decode)
 
 
 def learn_atoms(n_samples):

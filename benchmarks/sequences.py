@@ -47,7 +47,7 @@ class KneserNey:
 
 
 def measures(model, test):
-    """Error and perplexity in one pass, with the steps whose symbol is new to the model left out of the latter."""
+    """Error and perplexity in one pass. The perplexity leaves out the symbols that are new to the model."""
 
     def outcomes(rows, targets):
         return np.column_stack([rows.argmax(axis=1) != targets, rows[np.arange(len(rows)), targets]])

@@ -126,7 +126,7 @@ def test_the_smallest_corpora_give_distributions(corpus, refine):
 
 @both_kinds
 def test_fifty_sequences_beat_their_symbol_frequencies(tags, refine):
-    train, valid = tags.train[:50], tags.valid[:500]
+    train, valid = tags.train[::700][:50], tags.valid[:500]
     model = SequenceModel(refine=refine, random_state=0).fit(train)
     unigram = SequenceModel(learner=SVDLearner(1), basis=FrequentBasis(size=1)).fit(train)
     assert perplexity(model, valid) < 0.85 * perplexity(unigram, valid)

@@ -9,7 +9,7 @@ from __future__ import annotations
 __all__ = ['Limit', 'frequent_substrings', 'Basis', 'FrequentBasis', 'AlphabeticalBasis', 'ExplicitBasis']
 
 # %% ../../../nbs/sequences/04_basis.ipynb #65931b16
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import chain, islice, product
 from typing import Protocol, TypeVar
@@ -38,7 +38,7 @@ def _tally_followers(
     return Tally.of(strings[cuts] * (end + 1) + followers, len(trie.members) * (end + 1))
 
 
-def _as_strings(levels: list[IntArray], direction: int, alphabet: Alphabet) -> Corpus:
+def _as_strings(levels: Sequence[IntArray], direction: int, alphabet: Alphabet) -> Corpus:
     """From one array of rows for each length, which were grown in this direction."""
     lengths = np.concatenate([np.full(len(level), level.shape[1]) for level in levels])
     return Corpus.from_ids(

@@ -75,7 +75,8 @@ class Trie(NamedTuple):
     def spread(self) -> sparse.csr_array:
         """The matrix `P` or `S`, `(n_strings, n_nodes)`: 1 where the node is the string's own or lies below it."""
         n_nodes = len(self.parents)
-        above, below = [np.arange(n_nodes)], [np.arange(n_nodes)]
+        above: list[IntArray] = [np.arange(n_nodes)]
+        below = above.copy()
         while (climbing := above[-1] > 0).any():
             above.append(self.parents[above[-1][climbing]])
             below.append(below[-1][climbing])

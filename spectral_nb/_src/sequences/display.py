@@ -59,7 +59,7 @@ def _arrow(start: complex, stop: complex, centre: complex, labels: list[str], co
         place = start + 75 * outwards
     else:
         bends = [start + (stop - start) * (share + 0.2j) for share in (0.33, 0.67)]
-        place = start + (stop - start) * (0.45 + 0.16j)
+        place = start + (stop - start) * (0.38 + 0.17j)
     tail, tip = (
         end + 19 * (bend - end) / abs(bend - end) for end, bend in zip((start, stop), bends, strict=True)
     )
@@ -74,7 +74,7 @@ def _arrow(start: complex, stop: complex, centre: complex, labels: list[str], co
 def diagram(wfa: Any) -> str:
     operators, centre = wfa.operators, 230 + 200j
     places = centre - 115 * np.exp(2j * np.pi * np.arange(wfa.n_states) / wfa.n_states)
-    faintest, shapes = 0.05 * np.abs(operators).max(initial=0), []
+    faintest, shapes = 0.2 * np.abs(operators).max(initial=0), []
     for source, target in np.ndindex(wfa.n_states, wfa.n_states):
         weights = operators[:, source, target]
         if shown := [code for code in np.argsort(-np.abs(weights))[:2] if abs(weights[code]) > faintest]:

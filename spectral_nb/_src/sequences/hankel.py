@@ -236,8 +236,15 @@ class Hankel:
         return rows @ middle @ columns
 
     def _projected(self, rows: FloatArray, columns: FloatArray) -> Hankel:
-        vectors = {"start": columns @ self.start, "end": rows @ self.end, "_onward": rows @ self._onward}
-        maps = {"_row_map": rows @ self._row_map, "_column_map": columns @ self._column_map}
+        vectors: dict[str, Matrix] = {
+            "start": columns @ self.start,
+            "end": rows @ self.end,
+            "_onward": rows @ self._onward,
+        }
+        maps: dict[str, Matrix] = {
+            "_row_map": rows @ self._row_map,
+            "_column_map": columns @ self._column_map,
+        }
         return replace(self, start_weights=None, _contrasts=None, **vectors, **maps)
 
     def __repr__(self) -> str:
@@ -251,7 +258,9 @@ def _counted(corpus: Source, prefixes: Sequences, suffixes: Sequences, statistic
     row_map, column_map = counts.prefix_spread[:-2], counts.suffix_spread[:-2]
     suffix_counts, start = counts.prefix_spread[-2:].toarray() @ counts.pairs @ column_map.T
     prefix_counts, end = counts.suffix_spread[-2:].toarray() @ counts.pairs.T @ row_map.T
-    row_scales, column_scales, contrasts = np.ones(len(prefixes)), np.ones(len(suffixes)), None
+    row_scales: FloatArray = np.ones(len(prefixes))
+    column_scales: FloatArray = np.ones(len(suffixes))
+    contrasts = None
     if scale:
         row_scales, column_scales = _scales(prefix_counts, corpus), _scales(suffix_counts, corpus)
         contrasts = (
@@ -267,8 +276,8 @@ def _counted(corpus: Source, prefixes: Sequences, suffixes: Sequences, statistic
         end=row_scales * end / n,
         start_weights=_start_weights(rows, row_scales),
         _onward=row_scales * prefix_counts / n,
-        _pairs=counts.pairs / n,
-        _arcs=counts.arcs._replace(weights=counts.arcs.weights / n),
+        _pairs=sparse.csr_array(counts.pairs / n),
+        _arcs=counts.arcs._replace(weights=np.divide(counts.arcs.weights, n, out=counts.arcs.weights)),
         _row_map=sparse.diags_array(row_scales) @ row_map,
         _column_map=sparse.diags_array(column_scales) @ column_map,
         _contrasts=contrasts,

@@ -139,7 +139,9 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
         return Prepared(source, options, int(as_generator(self.random_state).integers(2**63)))
 
     def _fit_prepared(self, data: Prepared) -> Self:
-        params, tried, repair = {}, [], Repair()
+        params: dict[str, Any] = {}
+        tried: list[dict[str, Any]] = []
+        repair = Repair()
         if self.refine or leaves_a_choice(self._learner):
             train, held_out = data.split
             repaired = partial(best_repair, unigram=unigram_of(train), held_out=held_out)
@@ -159,7 +161,7 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
         else:
             parts, weights = (spectral,), (1.0,)
             for name in ["parts_", "refined_wfa_"]:  # Of an earlier fit.
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
 
         self.learner_, self.wfa_, self.selection_ = learner, spectral.wfa, tried
         self.classes_ = np.fromiter([*data.source.alphabet, END], object)
@@ -169,9 +171,8 @@ class SequenceModel(BaseEstimator):  # type: ignore[misc]
     def predict(self, prefixes: Sequences) -> NDArray[Any]:
         """The likeliest next symbol after each prefix, or `END`, as an object array."""
         corpus = self._encode(prefixes)
-        return self.classes_[
-            self._mixture.collect(corpus, lambda rows, _: rows.argmax(axis=1), ends_only=True)
-        ]  # type: ignore[no-any-return]
+        best = self._mixture.collect(corpus, lambda rows, _: rows.argmax(axis=1), ends_only=True)
+        return np.asarray(self.classes_[best])
 
     def predict_proba(self, prefixes: Sequences) -> FloatArray:
         """The next symbol's distribution after each prefix, `(len(prefixes), len(classes_))`."""

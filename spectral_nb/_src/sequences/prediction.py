@@ -11,7 +11,7 @@ __all__ = ['BLOCK_ROWS', 'Repair', 'unigram_of', 'steps_at_once', 'WFAPredictor'
 # %% ../../../nbs/sequences/08_prediction.ipynb #1c957710
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -37,9 +37,8 @@ class Repair(NamedTuple):
     ) -> FloatArray:
         """The probabilities, given the parts of scores that sum to one and the sum `deficit` of the negative parts."""
         lent = self.floor + self.doubt * deficit
-        return (positive + self.reflect * negative + lent * unigram) / (
-            1 + (1 + self.reflect) * deficit + lent
-        )
+        repaired = positive + self.reflect * negative + lent * unigram
+        return np.asarray(repaired / (1 + (1 + self.reflect) * deficit + lent))
 
 
 def _symbol_counts(piece: Corpus, first: int) -> Any:
@@ -48,7 +47,7 @@ def _symbol_counts(piece: Corpus, first: int) -> Any:
 
 def unigram_of(source: Source) -> FloatArray:
     """The frequency of each symbol and of the end, with one added to each count."""
-    counts = total(source, _symbol_counts, sum) + 1.0
+    counts = total(source, _symbol_counts, partial(reduce, np.add)) + 1.0
     return np.asarray(counts / counts.sum())
 
 # %% ../../../nbs/sequences/08_prediction.ipynb #5b1902d2

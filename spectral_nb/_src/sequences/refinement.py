@@ -144,7 +144,7 @@ class Refined(NamedTuple):
 
 
 def _chances(part: Predictor, held_out: Corpus) -> FloatArray:
-    return Mixture((part,)).probabilities(held_out)[held_out.text != UNSEEN]
+    return Mixture((part,)).probabilities(held_out).compress(held_out.text != UNSEEN)
 
 
 def _mixed(chances: list[FloatArray]) -> tuple[FloatArray, float]:

@@ -58,7 +58,7 @@ def truncated_svd(matrix: Matrix, k: int) -> tuple[FloatArray, FloatArray, Float
         k = min(k, int(np.sum(values > 1e-13 * values[0])))
         return Ut[:k].T, values[:k], V[:, :k].T
     basis = _orthonormal(H @ (np.random.default_rng(0).random((n_columns, width)) - 0.5))
-    squares = np.zeros(0)
+    squares: FloatArray = np.zeros(0)
     for n_passes in progress(range(1, MAX_PASSES + 1), "SVD"):
         image = H.T @ basis
         stretched = H @ image

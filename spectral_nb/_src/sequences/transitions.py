@@ -50,7 +50,8 @@ class Arcs(NamedTuple):
         rows = self.rows[own]
         firsts = np.flatnonzero(np.diff(rows, prepend=-1))
         entries = self.weights[own], self.columns[own], np.append(firsts, len(rows))
-        return left[rows[firsts]].T @ (sparse.csr_array(entries, shape=(len(firsts), len(right))) @ right)
+        table = sparse.csr_array(entries, shape=(len(firsts), len(right)))
+        return np.asarray(left[rows[firsts]].T @ (table @ right))
 
 # %% ../../../nbs/sequences/03_transitions.ipynb #252a3fea
 SMALL_BYTES = 2**24
@@ -105,7 +106,7 @@ class Transitions(NamedTuple):
         """`A_c @ vector` for every symbol, `(n_symbols, k)`."""
         arcs = self.arcs
         entries = arcs.weights * (self.right @ vector)[arcs.columns], arcs.rows, arcs.pointers
-        products: FloatArray = sparse.csr_array(entries, shape=(len(self.slots), len(self.left))) @ self.left
+        products = np.asarray(sparse.csr_array(entries, shape=(len(self.slots), len(self.left))) @ self.left)
         products[self.slots >= 0] = self.dense @ vector
         return products
 
