@@ -50,7 +50,7 @@ class Market:
         errors, sizes = (
             (table**2).where(self.hidden)[WARM_UP:].sum() for table in [filled - self.returns, self.returns]
         )
-        return 1 - errors / sizes
+        return 1 - errors / sizes.where(sizes > 0)
 
 
 class OnlineGaussian:

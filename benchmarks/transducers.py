@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import phonetisaurus
-from sklearn.utils import Bunch
 
 from benchmarks.harness import QUICK, Row, main, peak_gigabytes, timed
 from spectral_nb import datasets, metrics
@@ -64,9 +63,10 @@ class Answers(dict[str, list[str]]):
 
 def cmudict(n_words: int | None) -> tuple[Lexicon, Lexicon]:
     """Every pronunciation of `n_words` random training words, or of all, and the test entries."""
-    data = Bunch(**load_cmudict())
+    data = load_cmudict()
     if QUICK:
-        n_words, data.test = 200, tuple(side[:100] for side in data.test)
+        few = data.train[0][::2000], data.train[1][::2000]
+        return few, few
     if n_words is None:
         return data.train, data.test
     entries = defaultdict(list)
@@ -141,11 +141,11 @@ def errors_as_voters_join(model: Transducer, test: Lexicon) -> Iterator[tuple[st
 def nettalk() -> Iterator[Row]:
     """The thesis' experiment: error per letter on aligned words."""
     data = datasets.fetch_nettalk()
-    train, test = ([side[: 100 if QUICK else None] for side in part] for part in (data.train, data.test))
+    train, test = [[side[:25] for side in data.train]] * 2 if QUICK else (data.train, data.test)
     thesis = {"basis": FrequentBasis(size=100, max_length=4), "statistic": "substring", "scale": False}
     settings = {
         "the thesis' SVD": {"learner": SVDLearner(n_states=25), **thesis},
-        "convex": {"learner": ConvexLearner(), "basis": FrequentBasis(size=30 if QUICK else 500)},
+        "convex": {"learner": ConvexLearner(), "basis": FrequentBasis(size=10 if QUICK else 500)},
         "default": {},
     }
     for name, options in settings.items():
