@@ -67,7 +67,7 @@ def scattered():
 
 
 def shaped():
-    """Scratches, lettering, and holes wider than a patch."""
+    """Scratches, lettering, and holes wider than a patch, on the central 256 by 256 pixels."""
     masks = {
         "scratches": _damage.scratches,
         "lettering": _damage.lettering,
@@ -76,6 +76,8 @@ def shaped():
     for damage, make_mask in masks.items():
         for name in TEST_PICTURES:
             picture = photograph(name)
+            top, left = (max(0, length // 2 - 128) for length in picture.shape)
+            picture = picture[top : top + 256, left : left + 256]
             mask = make_mask(picture.shape)
             for row in compare(picture, mask):
                 yield {"picture": name, "damage": damage, "missing": mask.mean(), **row}

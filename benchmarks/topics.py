@@ -126,7 +126,9 @@ def against_sklearn():
     (train, validation, test), words = read_counts()
     frequencies = np.asarray(train.sum(axis=0)).ravel() / train.sum()
     METHODS["tree"](train[:300], 0)  # Compiles the kernels.
-    for (method, fit), seed in product(METHODS.items(), range(1 if QUICK else 3)):
+    for (method, fit), seed in product(METHODS.items(), range(3)):
+        if seed > 0 and (QUICK or method == "LDA"):  # One fit of LDA takes longer than all the others.
+            continue
         seconds, (topics, predict) = timed(partial(fit, train, seed))
         smoothing = min(
             [0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5], key=completion(predict, validation, frequencies)
