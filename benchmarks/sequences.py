@@ -83,11 +83,7 @@ def pautomac_ngram():
         yield {"problem": number, "gap": gap(problem, scores), "order": model.order}
 
 
-def tag_sets():
-    return {"EWT": datasets.fetch_ewt()} | ({} if QUICK else {"PTB": datasets.fetch_ptb_tags()})
-
-
-def tags():
+def tag_rows(name, data):
     load_kernels()
     thesis = {"basis": FrequentBasis(size=50, max_length=4), "statistic": "substring", "scale": False}
     models = {
@@ -95,15 +91,24 @@ def tags():
         "spectral": SequenceModel(random_state=0),
         "refined": SequenceModel(refine=True, random_state=0),
     }
-    for name, data in tag_sets().items():
-        train, test = data.train[:FEW], data.test[:FEW]
-        seconds, ngram = timed(partial(KneserNey, train, data.valid))
-        row = {"data": name, "model": "Kneser-Ney", "size": ngram.order, "seconds": seconds}
-        yield row | measures(ngram, test)
-        for label, model in models.items():
-            seconds, _ = timed(partial(model.fit, train))
-            row = {"data": name, "model": label, "size": model.wfa_.n_states, "seconds": seconds}
-            yield row | measures(model, test) | {"parts": getattr(model, "parts_", None)}
+    train, test = data.train[:FEW], data.test[:FEW]
+    seconds, ngram = timed(partial(KneserNey, train, data.valid))
+    yield {"data": name, "model": "Kneser-Ney", "size": ngram.order, "seconds": seconds} | measures(
+        ngram, test
+    )
+    for label, model in models.items():
+        seconds, _ = timed(partial(model.fit, train))
+        row = {"data": name, "model": label, "size": model.wfa_.n_states, "seconds": seconds}
+        yield row | measures(model, test) | {"parts": getattr(model, "parts_", None)}
+
+
+def ptb_tags():
+    yield from tag_rows("PTB", datasets.fetch_ptb_tags())
+
+
+def ewt_tags():
+    if not QUICK:  # The same code, on data that is slower to read.
+        yield from tag_rows("EWT", datasets.fetch_ewt())
 
 
 def hmm_measures(hmm, test):
@@ -120,7 +125,8 @@ def hmm_measures(hmm, test):
 
 def tags_by_hmmlearn():
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    for name, data in tag_sets().items():
+    sets = {"PTB": datasets.fetch_ptb_tags()} | ({} if QUICK else {"EWT": datasets.fetch_ewt()})
+    for name, data in sets.items():
         train, n_rounds = encode(data.train[:FEW]), 2 if QUICK else {"EWT": 40, "PTB": 20}[name]
         hmm = CategoricalHMM(20, n_iter=n_rounds, implementation="scaling", random_state=0)
         seconds, _ = timed(partial(hmm.fit, train.text[:, None], train.lengths + 1))
@@ -135,12 +141,12 @@ def fit_words(kind):
     if kind == "Kneser-Ney":
         seconds, model = timed(partial(KneserNey, train, data.valid))
     else:
-        seconds, model = timed(partial(SequenceModel(refine=kind == "refined", random_state=0).fit, train))
+        seconds, model = timed(partial(SequenceModel(random_state=0).fit, train))
     return {"symbols": len(model._encode([]).alphabet), "seconds": seconds} | measures(model, data.test[:FEW])
 
 
 def words():
-    for kind in ["spectral"] if QUICK else ["Kneser-Ney", "spectral", "refined"]:
+    for kind in ["spectral"] if QUICK else ["Kneser-Ney", "spectral"]:
         gigabytes, row = peak_gigabytes(fit_words, kind)
         yield {"model": kind, "gigabytes": gigabytes} | row
 
@@ -171,9 +177,7 @@ def thesis_fit(sequences, rank, length):
 
 def against_splearn():
     load_kernels()
-    cases = (
-        [(5, 5, 3)] if QUICK else [(n, k, m) for n, k in [(1, 30), (3, 25), (7, 12)] for m in [3, 4]]
-    )
+    cases = [(5, 5, 3)] if QUICK else [(n, k, m) for n, k in [(1, 30), (3, 25), (7, 12)] for m in [3, 4]]
     for number, rank, length in cases:
         problem = datasets.fetch_pautomac(number)
         train = problem.train[:FEW]
@@ -199,7 +203,8 @@ if __name__ == "__main__":
         pautomac_spectral,
         pautomac_refined,
         pautomac_ngram,
-        tags,
+        ptb_tags,
+        ewt_tags,
         tags_by_hmmlearn,
         words,
         peers=["scikit-splearn", "hmmlearn"],
