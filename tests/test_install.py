@@ -42,7 +42,9 @@ def contents(package):
 @pytest.fixture
 def source(tmp_path):
     folder = tmp_path / "source"
-    shutil.copytree(ROOT / "spectral_nb", folder / "spectral_nb", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        ROOT / "spectral_nb", folder / "spectral_nb", ignore=shutil.ignore_patterns("__pycache__")
+    )
     for name in SOURCES:
         shutil.copy(ROOT / name, folder)
     return folder

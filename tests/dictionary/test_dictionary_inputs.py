@@ -116,7 +116,7 @@ def test_an_empty_row_and_column_do_not_spoil_the_rest(n_components):
 
 
 def test_a_sparse_matrix_is_never_dense_as_a_whole():
-    X = sp.random_array((20_000, 2000), density=0.002, format="csr", rng=np.random.default_rng(0))
+    X = sp.random_array((20_000, 2000), density=0.002, format="csr", random_state=0)
     model = learner(max_iter=1).fit(X[:50])
     tracemalloc.start()
     model.fit(X).transform(X)

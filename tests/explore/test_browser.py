@@ -26,7 +26,8 @@ from spectral_nb.sequences import FrequentBasis, SequenceModel, SVDLearner
 
 words = datasets.load_cmudict().words[::100]
 estimator = SequenceModel(learner=SVDLearner(), basis=FrequentBasis(size=30))
-display(explore.dashboard(explore.sweep(estimator, {"learner__n_states": [2, 5]}, words, words)).add_class("runs"))
+runs = explore.sweep(estimator, {"learner__n_states": [2, 5]}, words, words)
+display(explore.dashboard(runs).add_class("runs"))
 for name in ["hankel", "solver", "prediction", "pronunciation", "groups", "inpainting"]:
     display(getattr(explore, f"{name}_dashboard")().add_class(name))
 """

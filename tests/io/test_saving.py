@@ -92,7 +92,11 @@ def test_what_cannot_be_saved_is_refused_before_anything_is_written(path):
 
     before = path.read_bytes()
     for model, error, words in [
-        (StructuredDictionaryLearning(code_constraint=Box(), alpha=0.1, max_iter=1).fit(table()), TypeError, "Box"),
+        (
+            StructuredDictionaryLearning(code_constraint=Box(), alpha=0.1, max_iter=1).fit(table()),
+            TypeError,
+            "Box",
+        ),
         (MyModel(), TypeError, "got a MyModel"),
         (str(path), TypeError, r"save\(model, path\)"),
         (SequenceModel(), NotFittedError, "not fitted"),
@@ -122,7 +126,10 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 save(model, {str(path)!r})
 """
     before = path.read_bytes()
-    assert "File too large" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert (
+        "File too large"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 
 
@@ -178,7 +185,10 @@ def test_a_foreign_file_is_refused(path, content):
 
 
 def test_a_file_cannot_name_a_class_outside_the_list(path):
-    entries = {"format_version": np.array(1), "manifest": np.frombuffer(b'{"parts":[{"object":["Path",{}]}]}', "u1")}
+    entries = {
+        "format_version": np.array(1),
+        "manifest": np.frombuffer(b'{"parts":[{"object":["Path",{}]}]}', "u1"),
+    }
     np.savez(path, checksum=saving.checksum(entries), **entries)
     with pytest.raises(ValueError, match="inconsistent"):
         snb.load(path)

@@ -34,7 +34,9 @@ def test_a_model_answers_bit_for_bit_the_same_and_has_the_recorded_fields(name, 
     )
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("v*/*.npz")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("v*/*.npz")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
 def test_a_released_file_gives_its_recorded_answers(path):
     found, expected = answers(snb.load(path)), json.loads(path.with_suffix(".json").read_text())
     for question, answer in expected.items():

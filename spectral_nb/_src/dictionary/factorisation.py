@@ -124,7 +124,7 @@ def solve_block(
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """The means, weights and weighted packed moments of some users, whose prior means are `expected`."""
     precision = tastes.user_prior.precision()
-    pull, evidence = expected @ precision, block @ (tastes.weights[:, None] * tastes.means)
+    pull, evidence = expected @ precision, np.asarray(block @ (tastes.weights[:, None] * tastes.means))
     means, moments = np.empty_like(expected), np.zeros((len(expected), tastes.moments.shape[1]))
 
     def solve(start: int, stop: int) -> None:
@@ -177,7 +177,7 @@ def update_items(
     table: Table, users: Beliefs, grams: FloatArray, prior: Prior, features: FloatArray, tastes: Tastes
 ) -> Beliefs:
     """The items' turn, which replaces their beliefs and noise weights in `tastes`."""
-    sums, precision = table.T @ (users.weights[:, None] * users.means), prior.precision()
+    sums, precision = np.asarray(table.T @ (users.weights[:, None] * users.means)), prior.precision()
     targets = prior.means(features) @ precision + tastes.weights[:, None] * sums
     errors: FloatArray = with_values(table, table.data**2).T @ users.weights
     multiplicity = pack(2 - np.eye(len(precision)))

@@ -144,16 +144,16 @@ class Recommender(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     @cached_property
-    def _user_index(self) -> pd.Index[Any]:
+    def _user_index(self) -> Any:
         return pd.Index(self.users_)
 
     @cached_property
-    def _item_index(self) -> pd.Index[Any]:
+    def _item_index(self) -> Any:
         return pd.Index(self.items_)
 
     def _forget_indexes(self) -> None:
         for name in ("_user_index", "_item_index"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _check_parameters(self) -> None:
         if self.n_components is not None:

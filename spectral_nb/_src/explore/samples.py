@@ -35,10 +35,8 @@ def separator(alphabet: Iterable[Hashable]) -> str:
 def read_typed(text: str, alphabet: Iterable[Hashable]) -> list[Hashable]:
     """The symbols that `text` spells, or an error that lists those there are."""
     symbols = {str(symbol): symbol for symbol in alphabet}
-    if separator(symbols):
-        typed = text.split()
-    else:
-        typed = list(text if " " in symbols else text.replace(" ", ""))
+    characters = text if " " in symbols else text.replace(" ", "")
+    typed = text.split() if separator(symbols) else list(characters)
     if len(typed) > MOST_TYPED:
         raise ValueError(f"That is {len(typed):,} symbols, and there is room to show {MOST_TYPED}.")
     for name in typed:

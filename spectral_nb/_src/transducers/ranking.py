@@ -21,7 +21,7 @@ from ..base.kernels import iter_chunks
 from ..base.progress import progress
 from ..sequences.corpus import UNSEEN, Corpus
 from ..sequences.hankel import Hankel
-from ..sequences.selection import Choice
+from ..sequences.selection import PATIENCE, Choice
 from .batches import Candidates
 from .decoding import MarginalDecoder
 from .pairs import Chunk, PairTable, as_codes
@@ -104,5 +104,7 @@ def choose_size(learner: Any, hankel: Hankel, held_out: Corpus) -> Choice:
         found = MarginalDecoder(wfa, table).search(inputs, 1)
         tried.append({**params, "score": float(np.mean(found.strings.text == held_out.text))})
         if tried[-1]["score"] >= max(row["score"] for row in tried):
-            best = Choice(params, wfa, tried)
+            best, n_tried_by_then = Choice(params, wfa, tried), len(tried)
+        elif "alpha" in params and len(tried) - n_tried_by_then >= PATIENCE:  # Each costs a solve.
+            break
     return best
