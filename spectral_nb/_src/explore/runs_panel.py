@@ -45,7 +45,7 @@ def draw_runs(runs: pd.DataFrame, sheet: Sheet, *, error: str, show: str, agains
     if kept.empty:
         raise ValueError(f"No run has a value for {error}.")
     places, labels = places_of(runs.loc[runs[error].notna(), against])
-    winner = int(kept.index[kept[error].argmin()])
+    winner = int(kept.index[int(kept[error].argmin())])
     groups = [own for _, own in kept.groupby(kept[lines].map(str), sort=False)] if is_split else [kept]
     ranking = np.argsort([own[error].min() for own in groups], kind="stable")
     drawn = [groups[index] for index in sorted(ranking[:MOST_LINES])]
