@@ -122,7 +122,7 @@ def inpaint(
       any other.
     - `mask`: (height, width), true or non-zero where a pixel is missing. One pixel at least must be known.
     - `method`: `"dictionary"` learns atoms from the damaged picture itself. `"nonlocal"` goes on to borrow from
-      similar patches, which is better and takes about three times as long.
+      similar patches, which is better and takes three to four times as long.
     - `dictionary`: atoms to start from, as a fitted `StructuredDictionaryLearning` or an array (k, size * size) of
       grey patches, with size from 4 to 16. A copy of them is adapted to the picture.
     - `random_state`: chooses the patches to learn from.
