@@ -9,9 +9,10 @@ from __future__ import annotations
 __all__ = ['Function', 'Result', 'kernel', 'fast_kernel', 'n_threads', 'single_threaded_blas', 'map_chunks', 'iter_chunks']
 
 # %% ../../../nbs/base/02_kernels.ipynb #91a4623b
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -44,15 +45,24 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+_lent = threading.local()  # The threads that `single_threaded_blas` took from BLAS, for kernels to use.
+
+
 def n_threads() -> int:
     """How many threads kernels may use now."""
     limits = [library.num_threads for library in _blas().lib_controllers]
-    return int(min([numba.config.NUMBA_NUM_THREADS, *limits]))
+    return getattr(_lent, "n_threads", 0) or int(min([numba.config.NUMBA_NUM_THREADS, *limits]))
 
 
-def single_threaded_blas() -> AbstractContextManager[object]:
-    """A context in which BLAS adds up in one order, whatever the machine's number of cores."""
-    return cast(AbstractContextManager[object], _blas().limit(limits=1))
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """A context in which BLAS adds up in one order, whatever the number of cores. Kernels keep their threads."""
+    earlier, _lent.n_threads = getattr(_lent, "n_threads", 0), n_threads()
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _lent.n_threads = earlier
 
 # %% ../../../nbs/base/02_kernels.ipynb #80f72764
 def map_chunks(work: Callable[[int, int], Result], n_items: int, chunk_size: int) -> list[Result]:
@@ -65,7 +75,7 @@ def iter_chunks(work: Callable[[int, int], Result], n_items: int, chunk_size: in
     starts = range(0, n_items, chunk_size)
     stops = [min(start + chunk_size, n_items) for start in starts]
     n_workers = min(n_threads(), len(starts))
-    with single_threaded_blas():
+    with _blas().limit(limits=1):
         if n_workers <= 1:
             yield from map(work, starts, stops)
         else:
