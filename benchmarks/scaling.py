@@ -116,14 +116,19 @@ def dictionary():
     yield from at_two_sizes("learning a dictionary from a stream", "samples", 50_000, learn_atoms)
 
 
-def rate(n_users):
+def rate(n_users, n_components):
     Recommender().fit(*planted_stars(20, 50))
-    return timed(partial(Recommender(random_state=0).fit, *planted_stars(n_users, 100 if QUICK else 1682)))[0]
+    model = Recommender(n_components=n_components, random_state=0)
+    return timed(partial(model.fit, *planted_stars(n_users, 100 if QUICK else 1682)))[0]
 
 
 def ratings():
-    yield from at_two_sizes("fitting ratings", "users", 1000, rate)
+    yield from at_two_sizes("fitting ratings", "users", 1000, rate, None)
+
+
+def ratings_fixed_size():
+    yield from at_two_sizes("fitting ratings, 24 atoms", "users", 1000, rate, 24)
 
 
 if __name__ == "__main__":
-    main(counting, counting_small_basis, fitting, scoring, decoding, dictionary, ratings)
+    main(counting, counting_small_basis, fitting, scoring, decoding, dictionary, ratings, ratings_fixed_size)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..base.arrays import IntArray
+from ..base.arrays import FloatArray, IntArray
 from ..base.kernels import iter_chunks, kernel
 from ..base.progress import progress
 from .corpus import Corpus
@@ -122,18 +122,28 @@ class Tally(NamedTuple):
 
 
 @kernel
-def _merge(first: Tally, second: Tally, keys: IntArray, counts: IntArray) -> int:
-    """Add two tallies into `keys` and `counts`, and return how much of those was needed."""
-    i = j = size = 0
-    while i < len(first.keys) or j < len(second.keys):
-        is_first = j == len(second.keys) or (i < len(first.keys) and first.keys[i] <= second.keys[j])
-        keys[size], counts[size] = first.keys[i] if is_first else second.keys[j], 0
-        if is_first:
-            counts[size], i = first.counts[i], i + 1
-        if j < len(second.keys) and second.keys[j] == keys[size]:
-            counts[size], j = counts[size] + second.counts[j], j + 1
-        size += 1
-    return size
+def _n_shared(first: IntArray, second: IntArray) -> int:
+    i = n_shared = 0
+    for key in second:
+        while i < len(first) and first[i] < key:
+            i += 1
+        n_shared += i < len(first) and first[i] == key
+    return n_shared
+
+
+@kernel
+def _merge(total: Tally, n_filled: int, more: Tally) -> None:
+    """Add `more` to the first `n_filled` entries of `total`. From the back, nothing unread is overwritten."""
+    i, place = n_filled - 1, len(total.keys) - 1
+    for j in range(len(more.keys) - 1, -1, -1):
+        while i >= 0 and total.keys[i] > more.keys[j]:
+            total.keys[place], total.counts[place] = total.keys[i], total.counts[i]
+            i, place = i - 1, place - 1
+        count = more.counts[j]
+        if i >= 0 and total.keys[i] == more.keys[j]:
+            count, i = count + total.counts[i], i - 1
+        total.keys[place], total.counts[place] = more.keys[j], count
+        place -= 1
 
 
 def add_tallies(tallies: Iterable[Tally]) -> Tally:
@@ -141,13 +151,14 @@ def add_tallies(tallies: Iterable[Tally]) -> Tally:
     pile: list[Tally] = []
 
     def merge_last_two() -> None:
-        first, second = pile.pop(), pile.pop()
-        keys, counts = (np.empty(len(first.keys) + len(second.keys), np.int64) for _ in range(2))
-        size = _merge(first, second, keys, counts)
-        pile.append(Tally(keys[:size], counts[:size]))
+        more, total = pile.pop(), pile[-1]
+        n_filled, n_new = len(total.keys), len(more.keys) - _n_shared(total.keys, more.keys)
+        for column in total:  # In place, as these may be the largest arrays of a whole fit.
+            column.resize(n_filled + n_new, refcheck=False)
+        _merge(total, n_filled, more)
 
     for tally in tallies:
-        pile.append(tally)
+        pile.append(Tally(tally.keys.astype(np.int64), tally.counts.astype(np.int64)))  # Copies, to grow.
         while len(pile) > 1 and 4 * len(pile[-1].keys) >= len(pile[-2].keys):
             merge_last_two()
     while len(pile) > 1:
@@ -188,22 +199,26 @@ def _tally_cuts(before: Trie, after: Trie, end: int, text: IntArray, start: int,
     return Tally.of(np.append(triples, pairs), (end + 1) * n_rows * n_columns)
 
 
+def _unpack(tally: Tally, shape: tuple[int, int]) -> tuple[IntArray, IntArray, FloatArray]:
+    """Rows, columns and weights. The tally is given up from its end as they fill, so the two never both take room."""
+    keys, counts = (np.require(column, requirements=["O", "W"]) for column in tally)
+    rows, columns, weights = (np.empty(len(keys), dtype) for dtype in (np.int32, np.int32, float))
+    for start in reversed(range(0, len(keys), CHUNK_STEPS)):
+        part = slice(start, len(keys))
+        rows[part], columns[part] = np.divmod(keys[part] % (shape[0] * shape[1]), shape[1])
+        weights[part] = counts[part]
+        for column in keys, counts:
+            column.resize(start, refcheck=False)
+    return rows, columns, weights
+
+
 def count_cuts(source: Source, prefixes: Corpus, suffixes: Corpus) -> Counts:
     """Count the basis at every cut of the corpus. All three must have the same alphabet."""
     before, after, end = Trie.of(prefixes, BACKWARDS), Trie.of(suffixes, FORWARDS), source.n_symbols
     shape = len(before.parents), len(after.parents)
-    keys, counts = tally_all(source, partial(_tally_cuts, before, after, end))
-    pointers = np.searchsorted(keys, np.arange(end + 1) * shape[0] * shape[1]).astype(np.int64)
-    weights, rows, columns = (
-        counts.astype(float),
-        np.empty(len(keys), np.int32),
-        np.empty(len(keys), np.int32),
-    )
-    del counts  # These may be the largest arrays of a whole fit.
-    np.divmod(
-        np.remainder(keys, shape[0] * shape[1], out=keys), shape[1], out=(rows, columns), casting="unsafe"
-    )
-    del keys
+    tally = tally_all(source, partial(_tally_cuts, before, after, end))
+    pointers = np.searchsorted(tally.keys, np.arange(end + 1) * shape[0] * shape[1]).astype(np.int64)
+    rows, columns, weights = _unpack(tally, shape)
     triples, pairs = slice(pointers[-1]), slice(pointers[-1], None)
     table = sparse.csr_array((weights[pairs], (rows[pairs], columns[pairs])), shape=shape)
     arcs = Arcs(pointers, rows[triples], columns[triples], weights[triples])
