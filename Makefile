@@ -30,7 +30,7 @@ lint: .venv/has-dev
 
 # `make test` runs every notebook against the exported modules. This runs those that export on their own code.
 chapters: .venv/has-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2 --timing --skip-folder-re '^([_.]|tutorials|guides|experiments)'
+	OPENBLAS_NUM_THREADS=1 $(BIN)/nbdev-test --n-workers 2 --timing --skip-folder-re '^([_.]|tutorials|guides|experiments|appendix)'
 
 export: .venv/has-dev
 	$(BIN)/python tools/nb.py export

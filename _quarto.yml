@@ -72,6 +72,7 @@ website:
           - guides/parameters.ipynb
           - guides/saving.ipynb
           - guides/plugins.ipynb
+          - guides/scale.ipynb
           - guides/other_tools.ipynb
       - section: Experiments
         contents: experiments/*.ipynb

@@ -9,8 +9,13 @@ from IPython.display import display
 from tools import nb
 
 
+def case(notebook):
+    marks = [pytest.mark.exports] if nb.module_name(notebook) else []
+    return pytest.param(notebook, marks=marks, id=str(notebook.relative_to(nb.NOTEBOOKS)))
+
+
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
-@pytest.mark.parametrize("notebook", nb.all_notebooks(), ids=lambda path: str(path.relative_to(nb.NOTEBOOKS)))
+@pytest.mark.parametrize("notebook", list(map(case, nb.all_notebooks())))
 def test_chapter(notebook, monkeypatch):
     monkeypatch.chdir(notebook.parent)
     namespace = {"__name__": "__main__", "display": display, **nb.exported_names(notebook)}

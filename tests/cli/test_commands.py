@@ -7,6 +7,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -189,7 +190,9 @@ def test_the_program_reads_standard_input(folder):
 
 def test_ctrl_c_leaves_no_traceback_and_no_file(folder):
     command = [PROGRAM, "fit", "sequences", "-o", "stopped.npz"]
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as program:
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits "ignore".
+    with subprocess.Popen(command, cwd=folder, preexec_fn=listen, **pipes) as program:
         program.stdin.write(
             b"a b\n" * 100_000
         )  # More than a pipe holds, so it returns once reading has begun.
