@@ -100,7 +100,7 @@ def answers(model):
             "next": repr(model.predict(probes).tolist()),
         }
     if isinstance(model, Transducer):
-        words = ["baxa", "haha", "a"]
+        words = ["baxa", "haha", "xba"]
         return {
             "outputs": repr(model.predict(words)),
             "scores": model.score_samples(words, model.predict(words)).tolist(),
