@@ -1,6 +1,5 @@
 """The data, blocks, units and plain solvers of Mayo Casademont (2014)."""
 
-import tracemalloc
 import warnings
 from contextlib import contextmanager
 from functools import cache
@@ -9,7 +8,7 @@ from itertools import islice
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from benchmarks.harness import QUICK
+from benchmarks.harness import QUICK, size
 from spectral_nb import datasets
 from spectral_nb._src.optim.fista import textbook_fista
 from spectral_nb._src.optim.penalties import shrink_by_svd
@@ -20,10 +19,6 @@ from spectral_nb.sequences import FrequentBasis, Hankel, SequenceModel, Transduc
 TAGS, NETTALK = "PTB tags", "NETtalk"
 ADMM_ITERATIONS, FISTA_ITERATIONS = (5, 5) if QUICK else (100, 1000)
 RHO = 1e-4  # The thesis does not give its value. With this one, ADMM behaves much as it reports.
-
-
-def size(full, quick):
-    return quick if QUICK else full
 
 
 @cache
@@ -110,13 +105,3 @@ def stopping_early():
     """The plain solvers stop after a fixed number of iterations, converged or not."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         yield
-
-
-def peak_bytes(call):
-    """The most memory that new arrays held at once during `call`. LAPACK's own workspace is not seen."""
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()

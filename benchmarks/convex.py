@@ -14,12 +14,10 @@ from benchmarks._thesis import (
     full_fista,
     matrices,
     parts,
-    peak_bytes,
-    size,
     thesis_options,
     unit,
 )
-from benchmarks.harness import main, timed
+from benchmarks.harness import main, peak_bytes, size, timed
 from spectral_nb import metrics
 from spectral_nb._src.optim.regression import CompressedRegression
 from spectral_nb.optim import nuclear_regression
@@ -39,6 +37,16 @@ def by_scs(H, Y, alpha, eps):
     return B.value
 
 
+def race(tau, seconds, ours, peer_seconds):
+    return {
+        "tau": tau,
+        "seconds": seconds,
+        "iterations": ours.n_iter,
+        "gap": ours.gap,
+        "peer_seconds": peer_seconds,
+    }
+
+
 def against_cvxpy():
     """SCS is timed at the loosest of its tolerances that comes within 1e-6 of the optimum."""
     hankel = counted(TAGS, size(25, 6))
@@ -51,12 +59,7 @@ def against_cvxpy():
             peer_seconds, B = timed(partial(by_scs, H, Y, alpha, eps))
             if excess(B, H, Y, alpha, optimum) <= 1e-6:
                 break
-        yield {
-            "tau": tau,
-            "seconds": seconds,
-            "iterations": ours.n_iter,
-            "gap": ours.gap,
-            "peer_seconds": peer_seconds,
+        yield race(tau, seconds, ours, peer_seconds) | {
             "peer_eps": eps,
             "peer_excess": excess(B, H, Y, alpha, optimum),
         }
@@ -69,12 +72,7 @@ def against_thesis_fista():
         alpha = tau * unit(hankel)
         seconds, ours = timed(partial(nuclear_regression, H, Y, alpha, tol=1e-4), repeats=10)
         peer_seconds, B = timed(partial(full_fista, H, Y, alpha, FISTA_ITERATIONS))
-        yield {
-            "tau": tau,
-            "seconds": seconds,
-            "iterations": ours.n_iter,
-            "gap": ours.gap,
-            "peer_seconds": peer_seconds,
+        yield race(tau, seconds, ours, peer_seconds) | {
             "peer_excess": excess(B, H, Y, alpha, ours.objective),
         }
 

@@ -15,7 +15,7 @@ from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.image import extract_patches_2d
 
-from benchmarks.harness import QUICK, main, peak_gigabytes, timed
+from benchmarks.harness import QUICK, main, peak_gigabytes, size, timed
 from spectral_nb import datasets
 from spectral_nb._src.dictionary.penalty import GroupPenalty
 from spectral_nb.dictionary import Groups, StructuredDictionaryLearning, sparse_encode
@@ -24,10 +24,6 @@ from spectral_nb.optim import L2Ball
 TRAINING = ("rocket", "grass", "gravel", "coins", "text", "clock")
 TEST = ("astronaut", "camera", "chelsea", "coffee", "brick")
 BATCH = 512
-
-
-def size(full, quick):
-    return quick if QUICK else full
 
 
 def raw_patches(names, n_patches):

@@ -11,6 +11,7 @@ import platform
 import resource
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
@@ -29,6 +30,10 @@ QUICK = "--quick" in sys.argv
 
 Row = dict[str, Any]
 Benchmark = Callable[[], Iterable[Row]]
+
+
+def size(full: Any, quick: Any) -> Any:
+    return quick if QUICK else full
 
 
 def processor_seconds() -> float:
@@ -64,6 +69,16 @@ def peak_gigabytes(function: Callable[..., Any], *arguments: Any) -> tuple[float
     """The peak memory of a fresh process that calls a module-level function, and the call's result."""
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as process:
         return process.submit(_with_peak, function, arguments).result()
+
+
+def peak_bytes(call: Callable[[], Any]) -> int:
+    """The most memory that new arrays held at once during `call`. LAPACK's own workspace is not seen."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def hardware() -> str:

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from sklearn.base import clone
 
-from benchmarks._thesis import TAGS, parts, size
-from benchmarks.harness import main, timed
+from benchmarks._thesis import TAGS, parts
+from benchmarks.harness import main, size, timed
 from spectral_nb._src.explore.measures import measure_sequences
 from spectral_nb.explore import sweep
 from spectral_nb.sequences import ConvexLearner, FrequentBasis, SequenceModel, SVDLearner

@@ -17,15 +17,13 @@ from benchmarks._thesis import (
     full_fista,
     matrices,
     parts,
-    peak_bytes,
     plain_admm,
     plain_solvers,
-    size,
     stopping_early,
     thesis_options,
     unit,
 )
-from benchmarks.harness import main, timed
+from benchmarks.harness import main, peak_bytes, size, timed
 from spectral_nb import metrics
 from spectral_nb._src.explore.measures import read_task
 from spectral_nb._src.explore.sharing import Batch, place_in_family

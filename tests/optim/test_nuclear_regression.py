@@ -1,6 +1,5 @@
 """The three solvers agree, the gap is a true bound, and bad input is refused by name."""
 
-import tracemalloc
 from functools import cache
 from itertools import islice
 
@@ -12,6 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks._thesis import full_admm, full_fista, thesis_step
+from benchmarks.harness import peak_bytes
 from spectral_nb._src.optim.admm import admm_steps
 from spectral_nb._src.optim.compression import Compression, NuclearProblem, thin_svd
 from spectral_nb.optim import ADMM, FISTA, alpha_max, nuclear_path, nuclear_regression
@@ -182,15 +182,6 @@ def test_sparse_and_very_tall_input_is_compressed_exactly():
     result = nuclear_regression(sparse.csr_array(H), sparse.coo_array(Y), 5.0)
     assert result.objective == pytest.approx(objective(result.x, H, Y, 5.0), rel=1e-9)
     assert result.objective == pytest.approx(nuclear_regression(H, Y, 5.0).objective, rel=1e-6)
-
-
-def peak_bytes(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def test_the_memory_of_the_iterations_does_not_grow_with_the_rows_of_y():

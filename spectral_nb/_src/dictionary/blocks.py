@@ -27,7 +27,9 @@ def is_lazy(X: object) -> bool:
 
 
 def check_blocks(X: Any) -> Any:
-    """A Dask array in blocks of whole rows. Its values are checked later, block by block."""
+    """A checked table, or a Dask array in blocks of whole rows, whose values are checked block by block."""
+    if not is_lazy(X):
+        return check_table(X)
     if X.ndim != 2 or 0 in X.shape or math.isnan(X.shape[1]):
         raise ValueError(f"X must have rows, and a known number of columns; got the shape {X.shape}.")
     return X if X.numblocks[1] == 1 else X.rechunk({1: -1})

@@ -285,7 +285,7 @@ def sparse_encode(
 
     Returns dense codes (n, k), in float32 if `X` is, and lazy if `X` is. Warns if a convex problem did not converge.
     """
-    table = check_blocks(X) if is_lazy(X) else check_table(X)
+    table = check_blocks(X)
     atoms = check_atoms("dictionary", dictionary, table.shape[1])
     penalty = make_penalty(groups, exponent, len(atoms))
     problem = check_problem(CodingProblem(alpha, penalty, positive, code_constraint, offset, tol, max_iter))

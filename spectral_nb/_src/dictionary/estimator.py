@@ -39,7 +39,7 @@ from spectral_nb._src.dictionary.coding import (
 from .columns import ColumnModel, challenge
 from .groups import Groups
 from .learning import Memory, Recipe, learn_batch
-from .samples import Batch, Table, centre, check_table, float_type, read_batch
+from .samples import Batch, Table, centre, float_type, read_batch
 from .splitting import project_rows
 from .starting import Quiz, best_alpha, default_alpha, first_atoms
 from ..optim.constraints import Constraint, L2Ball
@@ -172,7 +172,7 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
     def inverse_transform(self, X: Any) -> Any:
         """The samples (n, d) that the codes `X` stand for."""
         check_is_fitted(self)
-        codes = check_blocks(X) if is_lazy(X) else check_table(X)
+        codes = check_blocks(X)
         if codes.shape[1] != self._n_features_out:
             raise ValueError(
                 f"The codes have {codes.shape[1]} columns; the model's have {self._n_features_out}."
@@ -203,7 +203,7 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
         return -float((map_rows(measure, table, 1) if is_lazy(table) else measure(table)).mean())
 
     def _read(self, X: Any, reset: bool = False) -> Table:
-        table = check_blocks(X) if is_lazy(X) else check_table(X)
+        table = check_blocks(X)
         validate_data(self, X if hasattr(X, "columns") else table, reset=reset, skip_check_array=True)
         return table
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Symbols', 'Sequences', 'Alphabet', 'END', 'UNSEEN', 'Corpus', 'in_order', 'encode', 'recode']
+__all__ = ['Symbols', 'Sequences', 'Alphabet', 'END', 'UNSEEN', 'Corpus', 'in_order', 'encode', 'backwards', 'recode']
 
 # %% ../../../nbs/sequences/00_corpus.ipynb #4f904e3a
 from collections import defaultdict
@@ -187,6 +187,11 @@ def encode(sequences: Sequences, alphabet: Alphabet | None = None, *, marks: boo
     code_of = {symbol: code for code, symbol in enumerate((*alphabet, END))}
     codes = np.array([code_of.get(symbol, UNSEEN) for symbol in symbols], np.int32)
     return Corpus.from_ids(codes[numbers], lengths, alphabet)
+
+
+def backwards(strings: Corpus) -> Corpus:
+    """The corpus read from its last symbol to its first, so the last string comes first too."""
+    return Corpus.from_ids(strings.symbols[::-1], strings.lengths[::-1], strings.alphabet)
 
 
 def recode(corpus: Corpus, alphabet: Alphabet) -> Corpus:

@@ -20,9 +20,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..base.arrays import FloatArray, IntArray
+from ..base.kernels import single_threaded_blas
 from ..base.progress import progress
 from .baum_welch import Machine, Sample, rounds
-from .corpus import UNSEEN, Corpus
+from .corpus import UNSEEN, Corpus, backwards
 from .mixture import Mixture, NGramPredictor, Predictor, mixture_weights
 from .ngram import NGram, NGramCounts
 from .prediction import WFAPredictor, best_repair
@@ -68,9 +69,8 @@ def backward_labels(
     wfa, forward = spectral.wfa, next(directions(spectral, corpus, np.ones(1)))
     mirror = WFA(wfa.final, wfa.transitions.transposed(), wfa.initial, wfa.alphabet)
     mirror._estimated_prefix_final = forward.mean(axis=0)
-    from_the_right = Corpus.from_ids(corpus.symbols[::-1], corpus.lengths[::-1], corpus.alphabet)
     units = np.sqrt((forward**2).mean(axis=0))
-    return forward_labels(replace(spectral, wfa=mirror), from_the_right, n_states, rng, units)[:, ::-1]
+    return forward_labels(replace(spectral, wfa=mirror), backwards(corpus), n_states, rng, units)[:, ::-1]
 
 # %% ../../../nbs/sequences/15_refinement.ipynb #b97311a2
 Labeller = Callable[[WFAPredictor, Corpus, int, np.random.Generator], IntArray]
@@ -150,7 +150,7 @@ def _chances(part: Predictor, held_out: Corpus) -> FloatArray:
 def _mixed(chances: list[FloatArray]) -> tuple[FloatArray, float]:
     """The best weights, and the held-out log-likelihood under them."""
     table = np.column_stack(chances)
-    with threadpool_limits(1):
+    with single_threaded_blas():
         weights = mixture_weights(table)
         return weights, float(np.log(table @ weights).sum())
 

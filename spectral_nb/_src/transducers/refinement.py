@@ -7,9 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['LEAK', 'SHORTEST_ORDER', 'LONGEST_ORDER', 'SPECTRAL_STATES', 'MACHINE_SIZES', 'LARGE', 'BEAM_FACTOR', 'LIST_LENGTH',
-           'LEAST_WEIGHT', 'outline_classes', 'outline', 'backwards', 'Voter', 'Smoothing', 'count', 'choose_smoothing',
-           'NGramPlan', 'Learned', 'baum_welch_automata', 'all_voters', 'propose', 'Committee', 'take_poll', 'report',
-           'refine']
+           'LEAST_WEIGHT', 'outline_classes', 'outline', 'Voter', 'Smoothing', 'count', 'choose_smoothing', 'NGramPlan',
+           'Learned', 'baum_welch_automata', 'all_voters', 'propose', 'Committee', 'take_poll', 'report', 'refine']
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #4f4069a0
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from scipy.special import entr
 from ..base.arrays import FloatArray, IntArray
 from ..base.progress import progress
 from ..sequences.baum_welch import Sample, rounds
-from ..sequences.corpus import Corpus, Symbols, encode
+from ..sequences.corpus import Corpus, Symbols, backwards, encode
 from ..sequences.hankel import Hankel
 from ..sequences.ngram import NGram, NGramCounts
 from ..sequences.prediction import WFAPredictor, unigram_of
@@ -50,11 +49,6 @@ def outline(strings: Corpus, classes: IntArray) -> Corpus:
 
 # %% ../../../nbs/transducers/08_refinement.ipynb #e5988594
 LEAK = 1e-6
-
-
-def backwards(strings: Corpus) -> Corpus:
-    """The corpus read from its last symbol to its first, so the last string comes first too."""
-    return Corpus.from_ids(strings.symbols[::-1], strings.lengths[::-1], strings.alphabet)
 
 
 @dataclass(frozen=True, eq=False)
