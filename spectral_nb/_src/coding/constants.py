@@ -7,10 +7,11 @@ __all__ = ['RANK_TOLERANCE', 'CORRELATION_ROUNDING', 'OPTIMALITY_TOLERANCE', 'MI
            'MAX_EXTRA_EVENTS', 'ENTRY_DAMPING', 'MAX_GREEDY_STEPS', 'GREEDY_CHUNK', 'MIN_REMAINDER', 'MIN_GAIN',
            'FLOAT32_MIN_ATOMS', 'FLOAT32_MAX_SCALE', 'FLOAT32_MIN_ALPHA', 'FLOAT32_ROUNDING', 'FLOAT32_OPTIMALITY',
            'FLOAT32_MIN_TOL', 'FLOAT32_MAX_ITER', 'ADMM_MAX_ITER', 'ADMM_RELAXATION', 'ADMM_CHECK_EVERY',
-           'RHO_PER_RELATIVE_ALPHA', 'RHO_RANGE', 'MIN_RHO_CHANGE', 'MAX_RHO_CHANGE', 'PRIMAL_SCALE_FLOOR',
-           'DUAL_SCALE_FLOOR', 'FALLBACK_TOLERANCE', 'IRLS_MAX_ITER', 'IRLS_FLOOR', 'RIDGE_JITTER',
-           'MAX_DUAL_FEATURES_PER_ATOM', 'PIVOTING_TOLERANCE', 'PIVOTING_MAX_STALLS', 'PIVOTING_ROUNDS_PER_ATOM',
-           'MIN_ALPHA_SHARE', 'UNIT_BITS', 'MAX_MAGNITUDE', 'HUGE_PAGE_THRESHOLD']
+           'RHO_PER_RELATIVE_ALPHA', 'RHO_RANGE', 'MIN_RHO_CHANGE', 'MAX_RHO_CHANGE', 'FLOAT32_RELAXATION',
+           'FLOAT32_RHO_PER_RELATIVE_ALPHA', 'FLOAT32_MIN_RHO_CHANGE', 'PRIMAL_SCALE_FLOOR', 'DUAL_SCALE_FLOOR',
+           'FALLBACK_TOLERANCE', 'IRLS_MAX_ITER', 'IRLS_FLOOR', 'RIDGE_JITTER', 'MAX_DUAL_FEATURES_PER_ATOM',
+           'PIVOTING_TOLERANCE', 'PIVOTING_MAX_STALLS', 'PIVOTING_ROUNDS_PER_ATOM', 'MIN_ALPHA_SHARE', 'UNIT_BITS',
+           'MAX_MAGNITUDE', 'HUGE_PAGE_THRESHOLD']
 
 # %% ../../../nbs/internals/coding/constants.ipynb #288fba07
 # Singular values below this share of the largest are rounding errors, and must not be inverted.
@@ -64,6 +65,10 @@ ADMM_CHECK_EVERY = 10
 RHO_PER_RELATIVE_ALPHA, RHO_RANGE = 10, (1e-2, 10)
 # A new rho costs each masked sample an inverse, so small changes are skipped. Large ones would overshoot.
 MIN_RHO_CHANGE, MAX_RHO_CHANGE = 3, 10
+# The relaxation, the first rho and its least change for large trees in float32, where a new rho is cheap.
+# On validation data they save a quarter of the iterations, but slow masked samples down.
+# In float64 they would also shift the recorded answers of released models.
+FLOAT32_RELAXATION, FLOAT32_RHO_PER_RELATIVE_ALPHA, FLOAT32_MIN_RHO_CHANGE = 1.7, 20, 1.5
 # Residuals are relative to the code and to the multiplier. These shares of a typical size are added to
 # the two, so that a sample can converge when either is zero.
 PRIMAL_SCALE_FLOOR, DUAL_SCALE_FLOOR = 0.1, 1e-3

@@ -20,7 +20,10 @@ from spectral_nb._src.coding.constants import (
     ADMM_RELAXATION,
     DUAL_SCALE_FLOOR,
     FLOAT32_MAX_ITER,
+    FLOAT32_MIN_RHO_CHANGE,
     FLOAT32_MIN_TOL,
+    FLOAT32_RELAXATION,
+    FLOAT32_RHO_PER_RELATIVE_ALPHA,
     MAX_RHO_CHANGE,
     MIN_RHO_CHANGE,
     PRIMAL_SCALE_FLOOR,
@@ -159,11 +162,11 @@ class MaskedLossProx:
 
 # %% ../../../../nbs/internals/coding/solvers/admm.ipynb #22db899d
 @fast_kernel
-def _relax(points: FloatArray, fitted: FloatArray, shrunk: FloatArray) -> None:
-    relaxation = points.dtype.type(ADMM_RELAXATION)
+def _relax(points: FloatArray, fitted: FloatArray, shrunk: FloatArray, relaxation: float) -> None:
+    factor = points.dtype.type(relaxation)
     for entry in range(points.shape[0]):
         for i in range(points.shape[1]):
-            points[entry, i] += relaxation * (fitted[entry, i] - shrunk[entry, i])
+            points[entry, i] += factor * (fitted[entry, i] - shrunk[entry, i])
 
 
 @fast_kernel
@@ -203,10 +206,14 @@ class GroupADMMSolver:
             group_alphas *= group_weights.T[nesting.numbers]
         correlations = np.ascontiguousarray((batch.values @ self.atoms.T).T)
         largest = np.maximum(abs(correlations).max(axis=0), 1e-100)
-        rho = self.curvature * np.clip(
-            RHO_PER_RELATIVE_ALPHA * group_alphas.min(axis=0) / largest, *RHO_RANGE
+        is_float32 = batch.observed is None and self._suits_float32(largest.max(), group_alphas.min())
+        relaxation, rho_per_alpha, min_change = (
+            (FLOAT32_RELAXATION, FLOAT32_RHO_PER_RELATIVE_ALPHA, FLOAT32_MIN_RHO_CHANGE)
+            if is_float32
+            else (ADMM_RELAXATION, RHO_PER_RELATIVE_ALPHA, MIN_RHO_CHANGE)
         )
-        if batch.observed is None and self._suits_float32(largest.max(), group_alphas.min()):
+        rho = self.curvature * np.clip(rho_per_alpha * group_alphas.min(axis=0) / largest, *RHO_RANGE)
+        if is_float32:
             rho = rho.astype(np.float32)
             # These samples' codes are zero, and their squares could underflow.
             correlations[:, largest * len(self.atoms) ** 0.5 < group_alphas.min()] = 0
@@ -223,7 +230,7 @@ class GroupADMMSolver:
             thresholds = (group_alphas / rho).astype(rho.dtype, copy=False)
             for _ in range(min(ADMM_CHECK_EVERY, self.max_iter - done)):
                 previous, fitted = shrunk, copies.spread(loss_prox(copies.gather(_reflect(points, shrunk))))
-                _relax(points, fitted, shrunk)
+                _relax(points, fitted, shrunk, relaxation)
                 shrunk = copies.prox(points, thresholds, rho)
 
             multipliers = points - shrunk
@@ -239,7 +246,7 @@ class GroupADMMSolver:
                 codes[rows[~kept]], converged[rows[~kept]] = copies.to_codes(shrunk[:, ~kept]), is_done[~kept]
             if not kept.any():
                 break
-            change = _rebalance(primal_residual, dual_residual, done // ADMM_CHECK_EVERY + 1)
+            change = _rebalance(primal_residual, dual_residual, done // ADMM_CHECK_EVERY + 1, min_change)
             # The factor's type carries over to rho and to the iterates.
             change = change.astype(rho.dtype if done + ADMM_CHECK_EVERY < FLOAT32_MAX_ITER else np.float64)
             points, shrunk, group_alphas = (
@@ -256,11 +263,13 @@ class GroupADMMSolver:
         return is_plain and suits_float32(len(self.atoms), self.curvature**0.5, correlation, alpha)
 
 # %% ../../../../nbs/internals/coding/solvers/admm.ipynb #259a6807
-def _rebalance(primal_residual: FloatArray, dual_residual: FloatArray, n_checks: int) -> FloatArray:
+def _rebalance(
+    primal_residual: FloatArray, dual_residual: FloatArray, n_checks: int, min_change: float
+) -> FloatArray:
     """The factor on each rho that evens its two residuals. ADMM's proof needs the changes to die out."""
     if n_checks.bit_count() > 1:
         return np.ones(len(primal_residual))
     change = np.clip(
         np.sqrt((primal_residual + 1e-30) / (dual_residual + 1e-30)), 1 / MAX_RHO_CHANGE, MAX_RHO_CHANGE
     )
-    return np.where((change > MIN_RHO_CHANGE) | (change < 1 / MIN_RHO_CHANGE), change, 1.0)
+    return np.where((change > min_change) | (change < 1 / min_change), change, 1.0)
