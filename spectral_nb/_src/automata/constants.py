@@ -12,9 +12,8 @@ __all__ = ['SPAN_TOLERANCE', 'PIVOT_SHARE', 'ECHELON_ZERO', 'GRAMIAN_TOLERANCE',
 SPAN_TOLERANCE = 1e-11
 # A round accepts directions down to this share of the largest. Normalising a small one magnifies its rounding error.
 PIVOT_SHARE = 0.01
-ECHELON_ZERO = (
-    1e-14  # A coefficient below this is rounding error. Zeroing it keeps a sparse automaton sparse.
-)
+# A coefficient below this is rounding error. Zeroing it keeps a sparse automaton sparse.
+ECHELON_ZERO = 1e-14
 
 # %% ../../../nbs/internals/automata/constants.ipynb #0efa619d
 GRAMIAN_TOLERANCE = 1e-13  # The relative residual of a solution: a little above what rounding allows.

@@ -12,9 +12,8 @@ __all__ = ['DEFAULT_STEPS', 'MAX_DEFAULT_ATOMS', 'LEARNING_TOL', 'LEARNING_SLACK
            'MAX_SORTED_FEATURES', 'HIDDEN_DIVISOR', 'MAX_HISTORY']
 
 # %% ../../../nbs/internals/dictionary/constants.ipynb #cafaadf9
-DEFAULT_STEPS = (
-    200  # The fewest mini-batches in a default `fit`: more refine the atoms, in proportionate time.
-)
+# The fewest mini-batches in a default `fit`: more refine the atoms, in proportionate time.
+DEFAULT_STEPS = 200
 MAX_DEFAULT_ATOMS = 256  # A sweep over the atoms costs the square of their number.
 LEARNING_TOL = 1e-2  # Codes made while learning are soon out of date, so they need little accuracy.
 # Of alpha, for the Lasso's codes. More takes fewer steps; at 0.25, atoms of validation data cost up to 1% more.
@@ -34,16 +33,14 @@ MIN_SPARSE_SIZE = (
 # %% ../../../nbs/internals/dictionary/constants.ipynb #192ec4e4
 INITIAL_SAMPLES = 512  # The fewest rows whose column means complete the initial atoms.
 INITIAL_NOISE = 0.1  # Relative to a sample's size: it separates repeated samples and keeps their direction.
-UNUSED_SHARE = (
-    1e-8  # Reweighted codes are never exactly zero. Below this share of the top usage, an atom is idle.
-)
+# Reweighted codes are never exactly zero. Below this share of the top usage, an atom is idle.
+UNUSED_SHARE = 1e-8
 PATIENCE = 20  # Idle samples, per atom of the dictionary, before replacement. Fewer would discard rare atoms.
 CANDIDATES_PER_ATOM, SPARE_CANDIDATES = 8, 32  # Rows searched for replacements: more find larger residuals.
 
 # %% ../../../nbs/internals/dictionary/constants.ipynb #730abe6b
-ALPHA_SHARE = (
-    0.5  # Of the correlation with an unrelated atom. More is sparser, and shrinks true matches more.
-)
+# Of the correlation with an unrelated atom. More is sparser, and shrinks true matches more.
+ALPHA_SHARE = 0.5
 MIN_ROWS_TO_TUNE = 100  # With fewer rows, the validation error is mostly noise.
 ROWS_PER_HELD_OUT, MAX_HELD_OUT = 5, 512  # A fifth of the rows validate, up to a number that bounds the time.
 HIDDEN_SHARE = 0.15  # Of held-out entries. More steadies the error, but makes the rows unlike the real ones.
@@ -51,10 +48,8 @@ ALPHA_SEARCHES = ((0.5, 4), (2.0, 2))  # Ratio and most steps. Imputation usuall
 REQUIRED_ERROR_RATIO = 0.98  # A smaller gain could be noise.
 
 # %% ../../../nbs/internals/dictionary/constants.ipynb #6954bf11
-CHECKED_ROWS, MIN_CHECKED_ENTRIES = (
-    (20, 256),
-    10,
-)  # Codes are compared with means on these. Fewer say nothing.
+# Codes are compared with means on these. Fewer say nothing.
+CHECKED_ROWS, MIN_CHECKED_ENTRIES = (20, 256), 10
 WORSE_THAN_MEANS = 1.1  # The ratio of their errors at which to warn. A smaller one could be noise.
 # An imputed value may leave its column's range if its standard error is below this share of the range, as it is when
 # the other columns explain 93% of a normal one, and if it lies so many standard errors out.

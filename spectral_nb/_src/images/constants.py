@@ -44,12 +44,10 @@ MAX_TRAINING_PATCHES = 12_288  # In one round. It bounds the time of learning on
 PIXELS_PER_TRAINING_PATCH = 2  # A small image has few distinct patches to give.
 OVERSAMPLING = 4  # Candidates for each training patch. More follows the contrast better, and takes longer.
 MIN_CONTRAST = 1e-4  # Added to a patch's norm, so that rounding in a flat patch is not magnified.
-CORRELATION_OFFSET = (
-    1e-4  # Added to squared correlations, so that a flat patch gives all atoms equal variance.
-)
-WHITENING_LENGTH = (
-    3.0  # In pixels, of the covariance that is whitened. More stresses fine detail, and its errors.
-)
+# Added to squared correlations, so that a flat patch gives all atoms equal variance.
+CORRELATION_OFFSET = 1e-4
+# In pixels, of the covariance that is whitened. More stresses fine detail, and its errors.
+WHITENING_LENGTH = 3.0
 MIN_MISFIT = 1e-4  # Added to a patch's misfit, so that a flat patch has a finite weight.
 DICTIONARY_TILE_PIXELS = 128  # Divided by the patch size, a tile's side. Larger tiles hold more covariances.
 DICTIONARY_STRIDES = (4, 4, 3, 2, 2)  # Early passes only improve the atoms; the last averages 16 estimates.
@@ -66,14 +64,12 @@ N_ESTIMATED = 8  # Neighbours that share one Gaussian. More spreads its cost ove
 MIN_PATCH_VARIANCE = 1e-6  # Keeps the covariance of identical patches invertible.
 NONLOCAL_TILE_SIDE = 8  # Reference patches along a tile, which all search one window.
 NONLOCAL_STRIDES = (5, 5, 5, 5, 5, 5, 3)  # Cheap passes improve the neighbours; a fine one ends.
-N_PILOT_PASSES = (
-    3  # Of the dictionary's, before the non-local ones. Its last and dearest add little to those.
-)
+# Of the dictionary's, before the non-local ones. Its last and dearest add little to those.
+N_PILOT_PASSES = 3
 
 # %% ../../../nbs/internals/images/constants.ipynb #354bf8e5
-MAX_EXTRAPOLATION = (
-    5  # Pixels further than this from any observed one are interpolated, not taken from patches.
-)
+# Pixels further than this from any observed one are interpolated, not taken from patches.
+MAX_EXTRAPOLATION = 5
 
 # %% ../../../nbs/internals/images/constants.ipynb #75ed3b75
 OSDL_SIDE = 12  # Of the torus. A side of 16 gains a little, in nearly twice the time.
@@ -92,9 +88,8 @@ OSDL_TILE_SIDE = 32  # Patches along a tile, which bounds the codes held at once
 # that is added back, and the noise level that the shrinkage assumes. More passes gain little for their time.
 LOW_RANK_PASSES = ((7, 90, 1.0, 0.88), (7, 70, 0.5, 0.55), (6, 50, 0.25, 0.33))
 LOW_RANK_STRIDE = 5  # Each reference patch costs an eigendecomposition. It must not exceed a patch size.
-LOW_RANK_RADIUS = (
-    14  # Of the search, in pixels around a tile. In a wider one, more patches match by their noise.
-)
+# Of the search, in pixels around a tile. In a wider one, more patches match by their noise.
+LOW_RANK_RADIUS = 14
 LOW_RANK_TILE_SIDE = 8  # Reference patches along a tile, which all search one window.
 DENOISING_ALPHA = 2.6  # The Lasso's weight while learning. Less lets the atoms learn noise.
 DENOISING_PATCHES = 40_960  # At most. It bounds the time of learning on a large image.
@@ -102,9 +97,8 @@ ERROR_MARGIN = 13.5  # OMP stops this far above the squared norm of the noise. M
 RESTORED_SHARE = 0.45  # Of the removed noise, added back for the last OMP pass, whose level it also is.
 OMP_TILE_SIDE = 32  # Patches along a tile, which bounds the codes held at once.
 DENSITY_WINDOW = 15  # The side of the square in which the fraction of observed pixels is measured.
-MIN_DENSITY = (
-    0.2  # A lower fraction counts as this, or a lone pixel's noise would be magnified without limit.
-)
+# A lower fraction counts as this, or a lone pixel's noise would be magnified without limit.
+MIN_DENSITY = 0.2
 FLAT_WINDOW = 15  # Around a flat pixel, the side of the square that is left out of the estimate of noise.
 MIN_NOISE_BLOCKS = 100  # With fewer complete 2 by 2 blocks, their median is too unsteady to give the noise.
 NOISE_RANGE = (1e-6, 1e3)  # Of a channel's range. Less is lost in float32; more changes nothing.

@@ -25,9 +25,8 @@ SVD_STEPS, EM_STEPS = 4, 12  # (v) Steps from a fresh SVD of the imputed table, 
 
 # %% ../../../nbs/internals/imputation/constants.ipynb #eb405294
 MAX_ATOMS, MAX_GROUP_ATOMS = 48, 16  # (v) Of a lone group, and of one among several. A row costs their cube.
-MAX_NUMBERS = (
-    8_000_000  # In the sufficient statistics of one mixture; wide tables get fewer atoms and groups.
-)
+# In the sufficient statistics of one mixture; wide tables get fewer atoms and groups.
+MAX_NUMBERS = 8_000_000
 ROWS_PER_GROUP, MAX_GROUPS, N_MIXTURES = 20, 32, 8  # (v) The largest mixture's size, and the number averaged.
 NOISE_PRIOR_ROWS, GROUP_NOISE_PRIOR_ROWS = 2, 10  # (v) The weight of a noise variance's prior, in rows.
 K_MEANS_STEPS, MIXTURE_STEPS = 5, 5  # (v) More steps gain little once several mixtures are averaged.

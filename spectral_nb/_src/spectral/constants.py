@@ -54,18 +54,16 @@ MIN_NORM_GROWTH = 1.001
 STATE_TOLERANCE = 1e-11  # A direction of B below this share of the largest is a solver's rounding error.
 
 # %% ../../../nbs/internals/spectral/constants.ipynb #26e12d26
-HELD_OUT_SHARE = (
-    0.1  # More would steady the scores, but choose the size for less data than the final model has.
-)
+# More would steady the scores, but choose the size for less data than the final model has.
+HELD_OUT_SHARE = 0.1
 # A small corpus gives more, or the choice would rest on a handful of sequences.
 SMALL_CORPUS_STEPS, SMALL_CORPUS_HELD_OUT_SHARE = 20_000, 0.2
 MAX_HELD_OUT_STEPS = 50_000  # These already rank the candidates, and scoring more would only take time.
 MAX_HELD_OUT_SCORES = 10**8  # Steps times symbols, which is what scoring costs when the alphabet is large.
 # Of the SVD learner's sizes above this one, every third is scored first. Among smaller ones, each state matters.
 ALWAYS_SCORED_STATES, SIZE_STRIDE = 10, 3
-SELECTION_PATIENCE = (
-    5  # Candidates in a row without a gain. More would cross longer plateaus, at a scoring each.
-)
+# Candidates in a row without a gain. More would cross longer plateaus, at a scoring each.
+SELECTION_PATIENCE = 5
 
 # %% ../../../nbs/internals/spectral/constants.ipynb #dfcc6de5
 # Long sequences are cut into segments, of which the held-out part should get this many. With fewer it would
@@ -80,16 +78,13 @@ NEVER_CUT_LENGTH = 32  # Shorter segments would be little more than the contexts
 QUERY_BATCH = 10_000  # Sequences in one call: enough to vectorise, and few enough for a network's memory.
 # The test takes a tenth of the budget, up to this. An error on one string in 200 then goes unseen once in a hundred tests.
 TEST_BUDGET_DIVISOR, MAX_TEST_STRINGS = 10, 2000
-SCALE_LOOKAHEAD = (
-    4  # An error's scale includes strings this much longer, as the shortest may weigh next to nothing.
-)
+# An error's scale includes strings this much longer, as the shortest may weigh next to nothing.
+SCALE_LOOKAHEAD = 4
 MIN_QUERIES = 100  # Fewer would leave under ten test strings.
-MAX_UNSCALED_GROWTH = (
-    16  # Rows and columns that have grown by less cost little precision, and keep the function's values.
-)
-GROWTH_DIVISOR = (
-    4  # Each round adds a quarter as many spare strings. More would save rounds, and waste queries.
-)
+# Rows and columns that have grown by less cost little precision, and keep the function's values.
+MAX_UNSCALED_GROWTH = 16
+# Each round adds a quarter as many spare strings. More would save rounds, and waste queries.
+GROWTH_DIVISOR = 4
 MAX_GROWN_BASIS = 400  # Prefixes, and suffixes: twice the most states that `SVDLearner` keeps by default.
 # When the budget ends we compare this many sizes, and take the smallest whose error is within 10% of the least.
 N_COMPARED_SIZES, SIZE_SLACK = 60, 1.1

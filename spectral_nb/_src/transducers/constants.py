@@ -14,9 +14,8 @@ N_ALIGNMENT_ITERATIONS = 10  # Each is a pass over the lattice. Only the best pa
 # A chunk starts this much less likely for each symbol by which it departs from the mean length. A flat start lets
 # rare symbols take long chunks. The departure is capped so that the start does not underflow.
 LENGTH_DECAY, MAX_LENGTH_DEPARTURE = 0.1, 20
-LENGTH_DAMPING = (
-    0.5  # Shrinks a rare symbol's mean length to the overall ratio; a common one hardly feels it.
-)
+# Shrinks a rare symbol's mean length to the overall ratio; a common one hardly feels it.
+LENGTH_DAMPING = 0.5
 MIN_CHUNK_LIMIT = 2  # Even a symbol that is mostly silent may write two.
 N_KNOWN_ALIGNMENTS = 16  # Kept when a fitted model aligns a new pair. Each is then weighed by the automaton.
 # Of the output positions that a new pair's alignment can be at, this many are followed. A word has fewer.
@@ -31,9 +30,8 @@ MIN_SINGLE_PRECISION_STATES = 50
 MIN_JOINT_ORDER, MAX_JOINT_ORDER = 3, 10
 # Kneser-Ney's discounts were made for running text, and a list of distinct words often wants a little more.
 DISCOUNT_SCALES = (1.0, 1.1, 1.2)
-N_BEST = (
-    10  # The length of the lists on which the weights are fitted. Longer ones seldom add the right output.
-)
+# The length of the lists on which the weights are fitted. Longer ones seldom add the right output.
+N_BEST = 10
 BEAM_FACTOR = 3  # The n-gram cannot look ahead, so its beam is this much wider than its list.
 START_STATES = 40  # Of the spectral automaton whose states are clustered to start Baum-Welch.
 BAUM_WELCH_SIZES = (24, 64)  # Two sizes end in different local optima, and so make different mistakes.
@@ -45,17 +43,14 @@ N_SMALL_LEXICON_ITERATIONS, N_LARGE_LEXICON_ITERATIONS = (
     3,
 )  # On a large one the automaton is only for export.
 LEAK = 1e-6  # Added to a Baum-Welch automaton's states, so that a missing arc does not rule a candidate out.
-RERANKING_RIDGE = (
-    20.0  # Holds the weights near equal on a few dozen held-out inputs, and fades with thousands.
-)
-MIN_FEATURE_SHARE = (
-    0.02  # Of the sum of the weights. Dropping a lighter feature saves its time in every prediction.
-)
+# Holds the weights near equal on a few dozen held-out inputs, and fades with thousands.
+RERANKING_RIDGE = 20.0
+# Of the sum of the weights. Dropping a lighter feature saves its time in every prediction.
+MIN_FEATURE_SHARE = 0.02
 
 # %% ../../../nbs/internals/transducers/constants.ipynb #a400f479
-HELD_OUT_INPUT_SHARE = (
-    0.2  # Accuracy is noisier than likelihood, and the reranker's weights are fitted here too.
-)
+# Accuracy is noisier than likelihood, and the reranker's weights are fitted here too.
+HELD_OUT_INPUT_SHARE = 0.2
 MAX_HELD_OUT_SYMBOLS = 15_000  # Each size tried decodes them all.
 # After k states, the next size tried is at least 1.5 k + 3. Closer ones score alike, and each costs a decoding.
 SIZE_GROWTH, SIZE_STEP = 1.5, 3
