@@ -62,3 +62,9 @@ def browser():
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def short_chunks(monkeypatch):
+    """A few hundred rows then make several chunks, even for a small dictionary."""
+    monkeypatch.setattr("spectral_nb._src.coding.coder.MAX_CHUNK", 1)

@@ -110,6 +110,7 @@ def test_large_dense_codes_can_be_written_and_sent_to_another_process():
     assert joblib.Parallel(2)([joblib.delayed(np.sum)(codes)]) == [pytest.approx(codes.sum())]
 
 
+@pytest.mark.usefixtures("short_chunks")
 def test_threads_and_containers_change_no_code():
     X, atoms = problem(n_samples=700)
     codes = sparse_encode(X, atoms, n_nonzero=4)

@@ -190,6 +190,7 @@ def test_reweighting_matches_the_direct_solve(n_features, offset):
 
 @pytest.mark.parametrize("exponent", [1, 0.5])
 @pytest.mark.parametrize("name", ["lasso", "tree", "torus"])
+@pytest.mark.usefixtures("short_chunks")
 def test_a_code_depends_on_its_row_alone_and_follows_the_units(name, exponent):
     X, atoms = problem(n_samples=300, masked=True)
     X[0], X[1] = np.nan, 0
@@ -341,6 +342,7 @@ def test_an_alpha_for_each_row_equals_coding_each_row_alone(settings):
 
 
 @pytest.mark.parametrize("settings", [{"alpha": 0.3}, {"n_nonzero": 2, "offset": True}, {"alpha": 1e9}])
+@pytest.mark.usefixtures("short_chunks")
 def test_sparse_output_holds_the_dense_codes(settings):
     X, atoms = problem(n_samples=700, masked=True)
     with threadpool_limits(2):

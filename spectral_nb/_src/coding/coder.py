@@ -23,8 +23,10 @@ from spectral_nb._src.base.samples import (
 )
 from spectral_nb._src.coding.constants import (
     ADMM_MAX_ITER,
+    CHUNK_LIMITS,
     FALLBACK_TOLERANCE,
     IRLS_MAX_ITER,
+    MAX_CHUNK,
     MAX_MAGNITUDE,
     MIN_ALPHA_SHARE,
     UNIT_BITS,
@@ -192,9 +194,10 @@ class Coder:
             is_nested = self.problem.penalty.nesting is not None
             n_copies = 0 if is_nested or self.method == "irls" else len(self.problem.penalty.entry_atoms)
             floats_each += min(n_atoms, n_features) ** 2 + 4 * n_copies
-        # A power of two splits the usual mini-batches evenly. Larger chunks leave less to Python, which threads cannot share.
-        most, n_floats = {"irls": (128, 2**20), "admm": (512, 2**21)}.get(self.method, (256, 2**20))
-        return int(np.clip(2 ** round(np.log2(n_floats / floats_each)), 8, most))
+        # A power of two splits the usual mini-batches evenly.
+        most, n_floats, least_work = CHUNK_LIMITS.get(self.method, CHUNK_LIMITS["homotopy"])
+        most = max(most, min(least_work // self.atoms.size, MAX_CHUNK))
+        return int(2 ** round(np.log2(np.clip(n_floats / floats_each, 8, most))))
 
 # %% ../../../nbs/internals/coding/coder.ipynb #0c010bf0
 def reconstruct(codes: FloatArray, atoms: FloatArray) -> FloatArray:

@@ -11,7 +11,7 @@ __all__ = ['RANK_TOLERANCE', 'CORRELATION_ROUNDING', 'OPTIMALITY_TOLERANCE', 'MI
            'FLOAT32_RHO_PER_RELATIVE_ALPHA', 'FLOAT32_MIN_RHO_CHANGE', 'PRIMAL_SCALE_FLOOR', 'DUAL_SCALE_FLOOR',
            'FALLBACK_TOLERANCE', 'IRLS_MAX_ITER', 'IRLS_FLOOR', 'RIDGE_JITTER', 'MAX_DUAL_FEATURES_PER_ATOM',
            'PIVOTING_TOLERANCE', 'PIVOTING_MAX_STALLS', 'PIVOTING_ROUNDS_PER_ATOM', 'MIN_ALPHA_SHARE', 'UNIT_BITS',
-           'MAX_MAGNITUDE', 'HUGE_PAGE_THRESHOLD']
+           'MAX_MAGNITUDE', 'CHUNK_LIMITS', 'MAX_CHUNK', 'HUGE_PAGE_THRESHOLD']
 
 # %% ../../../nbs/internals/coding/constants.ipynb #288fba07
 # Singular values below this share of the largest are rounding errors, and must not be inverted.
@@ -103,6 +103,10 @@ UNIT_BITS = 200
 MAX_MAGNITUDE = 1e100
 
 # %% ../../../nbs/internals/coding/constants.ipynb #53d67a07
+# A chunk's most samples, its floats, and its least work, in samples times atoms times features. Larger chunks leave less
+# to Python, which threads cannot share. The least work overrules the most samples: below it, two threads are slower than one.
+CHUNK_LIMITS = {"homotopy": (256, 2**20, 2**20), "irls": (128, 2**20, 2**15), "admm": (512, 2**21, 0)}
+MAX_CHUNK = 4096
 # From this many bytes NumPy asks Linux for huge pages. Small ones cost a steady 0.5 ms for each megabyte, where huge ones
 # took 0.1 ms if lately used and 2 ms if the virtual machine's host had to supply them.
 HUGE_PAGE_THRESHOLD = 2**22
