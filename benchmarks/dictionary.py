@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from bisect import bisect_left
 from functools import cache, partial
@@ -498,9 +497,7 @@ def stream(n_samples):
     for _ in range(n_samples // 10_000):
         X = (rng.normal(size=(10_000, 30)) * (rng.random((10_000, 30)) < 0.1)) @ planted
         X[rng.random(X.shape) < 1 / 3] = np.nan
-        start = time.process_time()
-        model.partial_fit(X)
-        seconds += time.process_time() - start
+        seconds += timed(partial(model.partial_fit, X))[0]
     return seconds, int((abs(planted @ model.components_.T).max(axis=1) > 0.95).sum())
 
 

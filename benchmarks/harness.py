@@ -18,6 +18,8 @@ from datetime import date
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
+from timeit import timeit
 from typing import Any
 
 import psutil
@@ -58,9 +60,14 @@ def timed(call: Callable[[], Any], *, repeats: int = 1, threads: int = 1) -> tup
 
 
 def on_one_and_two_threads(call: Callable[[], Any], n_rounds: int) -> tuple[float, float]:
-    """The least seconds on each. They take turns, since a shared machine's speed drifts."""
-    rounds = [(timed(call)[0], timed(call, threads=2)[0]) for _ in range(n_rounds)]
-    return min(one for one, _ in rounds), min(two for _, two in rounds)
+    """The median seconds on each, by the wall's clock. They take turns, since a shared machine's speed drifts."""
+
+    def seconds(n_threads: int) -> float:
+        with threadpool_limits(n_threads):
+            return timeit(call, number=1)
+
+    ones, twos = zip(*[(seconds(1), seconds(2)) for _ in range(n_rounds)], strict=True)
+    return median(ones), median(twos)
 
 
 def _with_peak(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[float, Any]:

@@ -150,7 +150,9 @@ def default_fit(train, test, refine):
     from spectral_nb.sequences import SequenceModel
 
     SequenceModel(refine=refine).fit([[0, 1, 2] * 10] * size(20_000, 5))  # Long enough to load every kernel.
-    seconds, model = timed(lambda: SequenceModel(refine=refine, random_state=0).fit(train))
+    seconds, model = timed(
+        lambda: SequenceModel(refine=refine, random_state=0).fit(train), repeats=1 if refine else 3
+    )
     return {"seconds": seconds, "states": model.wfa_.n_states, "perplexity": exp(-model.score(test))}
 
 
