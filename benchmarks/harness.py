@@ -60,7 +60,7 @@ def timed(call: Callable[[], Any], *, repeats: int = 1, threads: int = 1) -> tup
 
 
 def on_one_and_two_threads(call: Callable[[], Any], n_rounds: int) -> tuple[float, float]:
-    """The median seconds on each, by the wall's clock. They take turns, since a shared machine's speed drifts."""
+    """The median wall-clock seconds on each. They take turns, since a shared machine's speed drifts."""
 
     def seconds(n_threads: int) -> float:
         with threadpool_limits(n_threads):
