@@ -241,6 +241,16 @@ def test_greedy_codes_in_overlapping_steps_learn_as_well_as_exact_ones_in_turn(p
     assert -model.score(held_out) < 1.01 * cost < 0.9 * model.cost_history_[0]
 
 
+def test_large_mini_batches_take_no_delay():
+    X = planted(8 * 1024)[2]
+    at_once, in_turn = (
+        StructuredDictionaryLearning(dict_init=X[:255], alpha=0.2, batch_size=1024) for _ in range(2)
+    )
+    for batch in np.split(X, 8):
+        in_turn.partial_fit(batch)
+    np.testing.assert_array_equal(at_once.partial_fit(X).components_, in_turn.components_)
+
+
 def test_a_bad_batch_among_overlapping_steps_leaves_the_model_as_it_was():
     X = planted(5000)[2]
     model = StructuredDictionaryLearning(n_components=255, alpha=0.2, random_state=0).partial_fit(X[:500])

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['DEFAULT_STEPS', 'MAX_DEFAULT_ATOMS', 'LEARNING_TOL', 'LEARNING_SLACK', 'MIN_OVERLAPPED_STEPS', 'MIN_OVERLAPPED_SIZE',
-           'QUEUED_STEPS', 'BATCH_SWEEPS', 'SWEEP_BLOCK', 'SPARSE_DENSITY', 'MIN_SPARSE_SIZE', 'INITIAL_SAMPLES',
-           'INITIAL_NOISE', 'UNUSED_SHARE', 'PATIENCE', 'CANDIDATES_PER_ATOM', 'SPARE_CANDIDATES', 'ALPHA_SHARE',
-           'MIN_ROWS_TO_TUNE', 'ROWS_PER_HELD_OUT', 'MAX_HELD_OUT', 'HIDDEN_SHARE', 'ALPHA_SEARCHES',
+           'MAX_OVERLAPPED_BATCH', 'QUEUED_STEPS', 'BATCH_SWEEPS', 'SWEEP_BLOCK', 'SPARSE_DENSITY', 'MIN_SPARSE_SIZE',
+           'INITIAL_SAMPLES', 'INITIAL_NOISE', 'UNUSED_SHARE', 'PATIENCE', 'CANDIDATES_PER_ATOM', 'SPARE_CANDIDATES',
+           'ALPHA_SHARE', 'MIN_ROWS_TO_TUNE', 'ROWS_PER_HELD_OUT', 'MAX_HELD_OUT', 'HIDDEN_SHARE', 'ALPHA_SEARCHES',
            'REQUIRED_ERROR_RATIO', 'CHECKED_ROWS', 'MIN_CHECKED_ENTRIES', 'WORSE_THAN_MEANS', 'SURE_SHARE',
            'SURE_ERRORS', 'PRIOR_ROWS', 'MAX_MEAN_VISITS', 'MAX_RESAMPLED_ROWS', 'MAX_SORTED_ROWS',
            'MAX_SORTED_FEATURES', 'HIDDEN_DIVISOR', 'MAX_HISTORY']
@@ -21,6 +21,8 @@ LEARNING_SLACK = 0.1
 # Steps overlap if a call has this many, of this many samples times atoms times features. Smaller steps are mostly
 # Python, which threads cannot share, and a short call would feel the delay.
 MIN_OVERLAPPED_STEPS, MIN_OVERLAPPED_SIZE = 8, 2**22
+# The delay of a larger mini-batch slows learning: at 2,048, planted atoms ended with a cost up to 7% higher.
+MAX_OVERLAPPED_BATCH = 512
 QUEUED_STEPS = 4  # Mini-batches read ahead, so that no thread waits for one.
 BATCH_SWEEPS = 5  # Batch learning pays for all codes at each step, so further sweeps are cheap beside them.
 # Atoms whose gradients are one matrix product. Larger blocks need more corrections within them.

@@ -51,6 +51,7 @@ from spectral_nb._src.dictionary.constants import (
     MAX_DEFAULT_ATOMS,
     MAX_HELD_OUT,
     MAX_HISTORY,
+    MAX_OVERLAPPED_BATCH,
     MIN_OVERLAPPED_SIZE,
     MIN_OVERLAPPED_STEPS,
     MIN_ROWS_TO_TUNE,
@@ -518,11 +519,12 @@ class StructuredDictionaryLearning(ClassNamePrefixFeaturesOutMixin, TransformerM
         self, batches: Iterator[MiniBatch], n_steps: int, batch_size: int, settings: LearningSettings
     ) -> None:
         steps = self._checked_steps(batches, settings)
-        # Batch learning must descend, and the projected update is the published method: neither takes a delay.
         is_large = (
             n_steps >= MIN_OVERLAPPED_STEPS and batch_size * self.components_.size >= MIN_OVERLAPPED_SIZE
         )
-        if is_large and self.batch_size is not None and self.update != "projected":
+        # Batch learning must descend, and the projected update is the published method: neither takes a delay.
+        allows_delay = self.batch_size is not None and self.update != "projected"
+        if is_large and allows_delay and batch_size <= MAX_OVERLAPPED_BATCH:
             is_coding_cheap = settings.problem.method == "homotopy"
             overlap_steps(steps, self.components_, self._code_step, self._take_step, is_coding_cheap)
         else:
